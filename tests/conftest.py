@@ -1,0 +1,56 @@
+import contextlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PACKAGES = ROOT / ".cache" / "packages"
+
+
+def installed_target():
+    """The target that this environment's TensorFlow runs, if it has one."""
+    if importlib.util.find_spec("tensorflow") is None:
+        return None
+    return "estimator" if importlib.util.find_spec("tensorflow_estimator") else "keras"
+
+
+TARGET = installed_target()
+collect_ignore = [] if TARGET else ["on_tensorflow"]
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+
+
+def pytest_collection_modifyitems(config, items):
+    if TARGET:
+        other = "keras" if TARGET == "estimator" else "estimator"
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(other)])
+        items[:] = [item for item in items if not item.get_closest_marker(other)]
+
+
+@pytest.fixture(scope="session")
+def target():
+    return TARGET
+
+
+@pytest.fixture(scope="session")
+def released_package():
+    """Copy a pinned PyPI release, such as `bert-tensorflow==1.0.1`, into a folder."""
+
+    def copy(requirement, destination):
+        cached = PACKAGES / requirement
+        if not cached.exists():
+            PACKAGES.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=PACKAGES) as download:
+                pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
+                subprocess.run([*pip, "--target", f"{download}/all", requirement], check=True)
+                # Another test process may have got there first.
+                with contextlib.suppress(OSError):
+                    Path(download, "all").rename(cached)
+        return shutil.copytree(cached, destination, dirs_exist_ok=True)
+
+    return copy
