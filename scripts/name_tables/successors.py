@@ -1,0 +1,106 @@
+"""Where an object of TensorFlow 1.15's core is found on the targets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from runtime import Runtime
+
+ESTIMATOR = ("tf:estimator", "tensorflow_estimator")
+# Still shipped, but frozen: its classes do not mix with tf.keras.
+STALE_KERAS = "tensorflow.python.keras"
+
+
+@dataclass
+class Versions:
+    tf1: Runtime
+    estimator: Runtime
+    keras: Runtime
+
+    def runtime(self, target: str, place: str) -> Runtime:
+        """Estimator names are given for both targets alike; a rule maps them onward."""
+        return (
+            self.estimator if target == "estimator" or place.startswith(ESTIMATOR) else self.keras
+        )
+
+    def has(self, target: str, place: str) -> bool:
+        return self.runtime(target, place).find(place) is not None
+
+    def public_successor(self, target: str, key: str, name: str) -> str | None:
+        # Equal numbers and strings are often one object by accident.
+        accidental = self.tf1.objects[key].get("constant")
+        names = [
+            each
+            for each in self.tf1.public_names.get(key, [])
+            if self.has(target, f"tf:{each}") and not (accidental and last(each) != name)
+        ]
+        return best_spelling(names, name)
+
+    def private_successor(self, target: str, key: str, name: str) -> str | None:
+        origin = self.tf1.objects[key].get("origin", "")
+        if not origin.startswith(("tensorflow.", "tensorflow_estimator.")) or ".contrib" in origin:
+            return None
+        runtime = self.runtime(target, origin)
+        defined = (
+            self.tf1.members(self.tf1.importable[origin]) if origin in self.tf1.importable else {}
+        )
+        names = [each for each in (name, *defined) if defined.get(each) == key]
+        if not names:
+            return None
+        name = names[0]
+        if runtime.find(f"{origin}:{name}"):
+            return self.made_public(target, f"{origin}:{name}")
+        moved = [
+            f"{module}:{name}"
+            for module in runtime.definitions.get(name, [])
+            if self.tf1.find(f"{module}:{name}") is None
+            and module.startswith(STALE_KERAS) == origin.startswith(STALE_KERAS)
+            and module.split(".")[0] == origin.split(".")[0]
+            and "numpy_ops" not in module
+            and not changes(
+                self.tf1.objects[key]["parameters"], runtime.parameters(f"{module}:{name}")
+            )
+        ]
+        return self.made_public(target, moved[0]) if len(moved) == 1 else None
+
+    def successor(self, target: str, key: str, name: str) -> str | None:
+        return self.public_successor(target, key, name) or self.private_successor(target, key, name)
+
+    def made_public(self, target: str, place: str) -> str:
+        """The public spelling of `place`, if it has one on both targets."""
+        runtime = self.runtime(target, place)
+        names = [
+            name
+            for name in runtime.public_names.get(runtime.find(place) or "", [])
+            if self.has("estimator", f"tf:{name}") and self.has("keras", f"tf:{name}")
+        ]
+        return best_spelling(names, place.partition(":")[2]) or place
+
+
+def last(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def best_spelling(names: list[str], wanted: str) -> str | None:
+    def rank(name: str) -> tuple[bool, bool, bool, int, str]:
+        return last(name) != wanted, "keras" in name, "experimental" in name, name.count("."), name
+
+    return f"tf:{min(names, key=rank)}" if names else None
+
+
+def changes(old: list[str] | None, new: list[str] | None) -> list[str]:
+    """How a call that fits the `old` parameters could fail or differ with the `new` ones."""
+    if old is None or new is None or "*" in old + new:
+        return []
+    old, new = ([each for each in side if each[0] != "*"] for side in (old, new))
+    old_names, new_names = ([each.partition("=")[0] for each in side] for side in (old, new))
+    found = []
+    for position, (name, spelled) in enumerate(zip(old_names, old)):
+        if name not in new_names:
+            found.append(f"`{name}` is gone")
+        elif new_names.index(name) != position:
+            found.append(f"`{name}` has another position")
+        elif "=" in spelled and new[position] != spelled:
+            found.append(f"`{spelled}` is now `{new[position]}`")
+    found += [f"`{each}` is required" for each in new if "=" not in each and each not in old_names]
+    return found
