@@ -44,6 +44,7 @@ class ContribTable:
             if isinstance(verdicts[section], dict)
         }
         self.deep_families = verdicts["deep_families"]
+        self.unlisted_families = verdicts["unlisted_families"]
         self.unpatched_slim = verdicts["slim_without_fixes"]
         self.same_calls = verdicts["same_calls"]
         self.modules: dict[str, str] = {}
@@ -69,7 +70,7 @@ class ContribTable:
             if not name.startswith(CONTRIB):
                 continue
             if len(parts) <= 3 or parts[2] in self.deep_families:
-                yield from self.walk(name, key, follow=len(parts) == 3)
+                yield from self.walk(name, key, follow=len(parts) == 3 or parts[-1] == "tfe")
         # Some attributes are not the package of that name: `summary`, `eager`.
         for name, key in self.tf1.members(self.tf1.importable[CONTRIB]).items():
             if self.tf1.is_module(key) and f"{CONTRIB}.{name}" in self.tf1.importable:
@@ -77,6 +78,8 @@ class ContribTable:
 
     def walk(self, name: str, key: str, follow: bool) -> Iterator[tuple[str, str]]:
         yield name, key
+        if last(name) in self.unlisted_families:
+            return
         for attribute, member in self.tf1.members(key).items():
             module = self.tf1.objects[member].get("module")
             child = f"{name}.{attribute}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from runtime import Runtime
@@ -56,7 +57,7 @@ class Versions:
             if self.tf1.find(f"{module}:{name}") is None
             and module.startswith(STALE_KERAS) == origin.startswith(STALE_KERAS)
             and module.split(".")[0] == origin.split(".")[0]
-            and "numpy_ops" not in module
+            and not re.search("numpy_ops|pywrap|_test", module)
             and not changes(
                 self.tf1.objects[key]["parameters"], runtime.parameters(f"{module}:{name}")
             )

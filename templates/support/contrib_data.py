@@ -1,0 +1,49 @@
+"""The tf.contrib.data transformations that tf.data.experimental lacks."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import tensorflow.compat.v1 as tf
+
+Transformation = Callable[[tf.data.Dataset], tf.data.Dataset]
+
+
+def batch_and_drop_remainder(batch_size: Any) -> Transformation:
+    return lambda dataset: dataset.batch(batch_size, drop_remainder=True)
+
+
+def padded_batch_and_drop_remainder(
+    batch_size: Any, padded_shapes: Any, padding_values: Any = None
+) -> Transformation:
+    return lambda dataset: dataset.padded_batch(
+        batch_size, padded_shapes, padding_values, drop_remainder=True
+    )
+
+
+def sloppy_interleave(
+    map_func: Callable[..., tf.data.Dataset], cycle_length: Any, block_length: Any = 1
+) -> Transformation:
+    return tf.data.experimental.parallel_interleave(
+        map_func, cycle_length, block_length, sloppy=True
+    )
+
+
+def sliding_window_batch(
+    window_size: Any, stride: Any = None, window_shift: Any = None, window_stride: Any = 1
+) -> Transformation:
+    """Stack each whole window of elements. `stride` is the older name of `window_shift`."""
+    if stride is not None and window_shift is not None:
+        raise ValueError("Give `stride` or `window_shift`, not both.")
+    shift = next(each for each in (window_shift, stride, 1) if each is not None)
+
+    def stacked(*parts: Any) -> tf.data.Dataset:
+        window = tf.data.Dataset.zip(parts[0] if len(parts) == 1 else parts)
+        return window.batch(window_size, drop_remainder=True)
+
+    return lambda dataset: dataset.window(window_size, shift, window_stride).flat_map(stacked)
+
+
+def reduce_dataset(dataset: tf.data.Dataset, reducer: Any) -> Any:
+    state = dataset.reduce(reducer.init_func(tf.constant(0, tf.int64)), reducer.reduce_func)
+    return reducer.finalize_func(state)

@@ -1,0 +1,67 @@
+"""Mean and Accuracy of tf.contrib.eager.metrics: call one to add values, then read result()."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+from tensorflow.python.ops import summary_ops_v2
+
+
+class Mean:
+    def __init__(
+        self, name: str | None = None, dtype: Any = tf.float64, use_global_variables: bool = False
+    ) -> None:
+        self.name = name or type(self).__name__
+        self.dtype = dtype
+        keys = tf.GraphKeys
+        kind = keys.GLOBAL_VARIABLES if use_global_variables else keys.LOCAL_VARIABLES
+        with tf.init_scope(), tf.name_scope(self.name.replace(" ", "_")):
+            self.variables = [
+                tf.Variable(
+                    0,
+                    False,
+                    [kind, keys.METRIC_VARIABLES],
+                    name=part,
+                    dtype=dtype,
+                    use_resource=True,
+                )
+                for part in ("numer", "denom")
+            ]
+        self.numer, self.denom = self.variables
+
+    def init_variables(self) -> Any:
+        return tf.group([variable.assign(0) for variable in self.variables])
+
+    def _add(self, values: Any, weights: Any, echo: Any) -> Any:
+        values = tf.cast(values, self.dtype)
+        counts = tf.ones_like(values) if weights is None else tf.cast(weights, self.dtype)
+        updates = [
+            self.numer.assign_add(tf.reduce_sum(values * counts)),
+            self.denom.assign_add(tf.reduce_sum(counts)),
+        ]
+        with tf.control_dependencies(updates):
+            given = echo if weights is None else [*echo, weights]
+            results = tuple(tf.identity(each) for each in given)
+        return results if len(results) > 1 else results[0]
+
+    def __call__(self, values: Any, weights: Any = None) -> Any:
+        return self._add(values, weights, [values])
+
+    def result(self, write_summary: bool = True) -> tf.Tensor:
+        mean = self.numer / self.denom
+        if write_summary:
+            summary_ops_v2.scalar(self.name, mean)
+        return mean
+
+    def value(self) -> tf.Tensor:
+        return self.result()
+
+
+class Accuracy(Mean):
+    def __call__(self, labels: Any, predictions: Any, weights: Any = None) -> Any:  # type: ignore[override]
+        message = "Shapes of labels and predictions are unequal"
+        with tf.control_dependencies(
+            [tf.assert_equal(tf.shape(labels), tf.shape(predictions), message=message)]
+        ):
+            return self._add(tf.equal(labels, predictions), weights, [labels, predictions])
