@@ -1,0 +1,53 @@
+"""Runs a TensorFlow 1 model_fn with Keras under a tf.distribute strategy.
+
+model_fn is called once for each train, evaluate or predict, in an ordinary tf.Graph, where
+scopes, collections, tf.gradients and optimizers work as they always did (tracing.py). The ops
+behind its results are then copied into the step of a Keras model (replay.py, step_model.py),
+on variables that the strategy owns. Initializers, Savers and hooks reach the same variables
+through a stand-in for the Session (session.py). Start reading at trainer.py.
+"""
+
+from .config import InputPipelineConfig, RunConfig, TPUConfig, TPURunConfig, WarmStartSettings
+from .internals import NanLossDuringTrainingError
+from .results import saved_global_step
+from .serving import (
+    ClassificationOutput,
+    ExportOutput,
+    PredictOutput,
+    RegressionOutput,
+    ServingInputReceiver,
+    TensorServingInputReceiver,
+    build_parsing_serving_input_receiver_fn,
+    build_raw_serving_input_receiver_fn,
+)
+from .specs import ModeKeys, StepSpec, TPUStepSpec
+from .strategies import connect, default_strategy, tpu_strategy
+from .tpu_trainer import TPUContext, TPUTrainer
+from .trainer import Trainer
+
+__all__ = [
+    "ClassificationOutput",
+    "ExportOutput",
+    "InputPipelineConfig",
+    "ModeKeys",
+    "NanLossDuringTrainingError",
+    "PredictOutput",
+    "RegressionOutput",
+    "RunConfig",
+    "ServingInputReceiver",
+    "StepSpec",
+    "TPUConfig",
+    "TPUContext",
+    "TPURunConfig",
+    "TPUStepSpec",
+    "TPUTrainer",
+    "TensorServingInputReceiver",
+    "Trainer",
+    "WarmStartSettings",
+    "build_parsing_serving_input_receiver_fn",
+    "build_raw_serving_input_receiver_fn",
+    "connect",
+    "default_strategy",
+    "saved_global_step",
+    "tpu_strategy",
+]

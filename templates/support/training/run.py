@@ -1,0 +1,225 @@
+"""One call of train, evaluate or predict: a traced graph brought to life under a strategy."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from .hooks import Hooks
+from .internals import SUMMARY_WRITER_INITIALIZERS, eager_mode
+from .ordering import needed_ops
+from .replay import Replayer
+from .session import LiveSession, as_tensor
+from .specs import ModeKeys
+from .step_model import Request, Results, Step
+from .strategies import is_tpu
+from .tracing import Trace, variable_handles
+
+tf1 = tf.compat.v1
+
+
+def restore_or_initialize(session: Any, scaffold: Any, checkpoint: str | None) -> None:
+    with session.graph.as_default():
+        if checkpoint:
+            scaffold.saver.restore(session, checkpoint)
+        else:
+            session.run(scaffold.init_op, scaffold.init_feed_dict)
+            if scaffold.init_fn:
+                scaffold.init_fn(session)
+        session.run(scaffold.local_init_op, scaffold.local_init_feed_dict)
+
+
+class Run:
+    """Create it with the trace's graph as the default. `outputs` are returned from each step."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        strategy: tf.distribute.Strategy,
+        scaffold: Any,
+        hooks: Sequence[Any],
+        outputs: Sequence[tf.Tensor] = (),
+        jit_compile: bool = False,
+        host_call_every: int = 1,
+    ) -> None:
+        self.trace, self.strategy, self.scaffold = trace, strategy, scaffold
+        self.loss: Any = None  # of the latest step, averaged over the replicas
+        self.outputs: list[list[Any]] = []  # of the latest step, by tensor and then replica
+        self.steps_done = 0
+        self.last_step: int | None = None
+        self._outputs = tuple(outputs)
+        self._host_call_every = host_call_every
+        self._watched = dict.fromkeys([] if trace.loss is None else [trace.loss])
+        self._functions: dict[Any, Any] = {}
+        self._coordinator = tf.train.Coordinator()
+        for hook in hooks:
+            hook.begin()
+        scaffold.finalize()
+        with eager_mode():
+            self.variables = {h.name: self._variable(h) for h in variable_handles(trace.graph)}
+            self.replayer = Replayer(trace.graph, self.variables, strategy.num_replicas_in_sync)
+            self.session = LiveSession(
+                trace.graph, self.replayer, strategy, trace.input.placeholders
+            )
+        self.step = Step(strategy, self.replayer, jit_compile)
+        self._targets = tuple(self.session.elements(trace.targets))
+        self.hooks = Hooks(hooks, self.session, [self._targets, trace.loss, self._outputs])
+        if trace.mode == ModeKeys.TRAIN and strategy.num_replicas_in_sync > 1:
+            self._check_replicas_stay_equal()
+
+    @functools.cached_property
+    def _trainable(self) -> set[str]:
+        variables = self.trace.graph.get_collection(tf1.GraphKeys.TRAINABLE_VARIABLES)
+        return {variable.name for variable in variables}
+
+    def _variable(self, handle: tf.Tensor) -> tf.Variable:
+        shape, dtype = tf.TensorShape(handle.op.get_attr("shape")), handle.op.get_attr("dtype")
+        create = functools.partial(
+            tf.Variable,
+            lambda: tf.zeros([size or 0 for size in shape] if shape.rank else [], dtype),
+            name=handle.op.name,
+            shape=shape,
+            dtype=dtype,
+            trainable=handle.name in self._trainable,
+        )
+        if handle.name not in self.trace.replicated:
+            return create()
+        with self.strategy.scope():
+            return create()
+
+    def _check_replicas_stay_equal(self) -> None:
+        nodes = [op.node_def for op in needed_ops(self.session.elements(self.trace.spec.train_op))]
+        nodes += [node for f in self.replayer.library.reachable(nodes) for node in f.node_def]
+        if self._trainable and all(node.op != "CrossReplicaSum" for node in nodes):
+            raise ValueError(
+                "train_op never sums over the replicas, so their weights would drift apart. "
+                "Wrap the optimizer in tf.compat.v1.tpu.CrossShardOptimizer."
+            )
+
+    def start(self, checkpoint: str | None) -> tf.distribute.DistributedDataset:
+        """Gives the variables their values, and returns the input."""
+        session, graph = self.session, self.trace.graph
+        restore_or_initialize(session, self.scaffold, checkpoint)
+        session.run(graph.get_collection(SUMMARY_WRITER_INITIALIZERS))
+        unset = [
+            variable.op.name
+            for variable in graph.get_collection(tf1.GraphKeys.GLOBAL_VARIABLES)
+            if variable.name in self.variables and variable.name not in session.initialized
+        ]
+        if unset:
+            raise RuntimeError(f"Neither initialized nor restored: {', '.join(unset)}")
+        with graph.as_default():
+            if graph.get_collection(tf1.GraphKeys.QUEUE_RUNNERS):
+                tf1.train.start_queue_runners(session, self._coordinator)
+        self.hooks.after_create_session(self._coordinator)
+        with eager_mode():
+            return self.trace.input.distribute(self.strategy, session, self.replayer)
+
+    @property
+    def global_step(self) -> int:
+        with eager_mode():
+            return int(self.session.first_copies[self.trace.global_step.name].numpy())
+
+    def execute(self, iterator: Iterator[Any], steps: int = 1) -> bool:
+        """Runs up to `steps` steps in one call to the devices. False if the input ran out."""
+        trace = self.trace
+        try:
+            with eager_mode():
+                run_step = functools.partial(self._run_step, iterator, steps)
+                self.hooks.around(run_step, trace.input.placeholders, [self._targets, trace.loss])
+        except (tf.errors.OutOfRangeError, StopIteration):
+            self._coordinator.raise_requested_exception()
+            return False
+        return True
+
+    def request(self, effects: Sequence[Any] = (), fed: Sequence[tf.Tensor] = ()) -> Request:
+        sent = [tensor for call, _ in self.trace.host_work for tensor in call.sources]
+        return Request(
+            targets=(*self._targets, *effects),
+            gathered=tuple(sent),
+            watched=(*self._outputs, *self._watched),
+            fed=(*self.trace.input.placeholders, *fed),
+        )
+
+    def _run_step(
+        self,
+        iterator: Iterator[Any],
+        steps: int,
+        effects: Sequence[Any],
+        watched: Sequence[tf.Tensor],
+        feeds: Mapping[tf.Tensor, Any],
+    ) -> dict[tf.Tensor, Any]:
+        # A tensor stays watched, so that a hook that asks now and then causes no second trace.
+        self._watched.update(dict.fromkeys(t for t in watched if t not in effects))
+        request = self.request(effects, list(feeds))
+        request = request._replace(watched=(*request.watched, *set(watched) & set(effects)))
+        values = [as_tensor(value, tensor.dtype) for tensor, value in feeds.items()]
+        results = tf.nest.map_structure(_to_numpy, self._call(request, iterator, values, steps))
+        self._run_host_work(results)
+        self.outputs = results.watched[: len(self._outputs)]
+        latest = {tensor: copies[0] for tensor, copies in zip(request.watched, results.watched)}
+        if self.trace.loss is not None:
+            self.loss = latest[self.trace.loss] = np.mean(results.watched[len(self._outputs)])
+        return latest
+
+    def _call(self, request: Request, iterator: Any, values: list[Any], steps: int) -> Results:
+        key = tuple(tuple(element.name for element in part) for part in request)
+        if key not in self._functions:
+            # The loop also serves a last, shorter execution: compiling again costs more.
+            self._functions[key] = self.step_function(request, iterator, looped=steps > 1)
+        return self._functions[key](iterator, values, tf.constant(steps))
+
+    def step_function(self, request: Request, iterator: Any, looped: bool) -> Any:
+        """Traces the function of (iterator, fed values, steps) that one execution calls."""
+        run = self.step.loop(request, self._unfinished) if looped else self.step.single(request)
+        fed = request.fed[len(self.trace.input.placeholders) :]
+        specs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in fed]
+        function = tf.function(run, autograph=False)
+        return function.get_concrete_function(iterator, specs, tf.TensorSpec([], tf.int32))
+
+    def _unfinished(self) -> Any:
+        """Ends a loop early if train_op counts several steps at once. A TPU cannot wait for it."""
+        if self.last_step is None or is_tpu(self.strategy):
+            return True
+        return self.session.first_copies[self.trace.global_step.name] < self.last_step
+
+    def _run_host_work(self, results: Results) -> None:
+        for step in range(results.steps):
+            sent = iter(results.gathered)
+            for call, fetches in self.trace.host_work:
+                values = [_join([steps[step] for steps in next(sent)]) for _ in call.sources]
+                if self.steps_done % self._host_call_every == 0:
+                    self.session.run(fetches, call.feed(values))
+            self.steps_done += 1
+
+    def sum_metric_variables(self) -> None:
+        """Metrics that were updated in the step hold one replica's counts each."""
+        with eager_mode():
+            variables = self.trace.graph.get_collection(tf1.GraphKeys.METRIC_VARIABLES)
+            for name in {variable.name for variable in variables}:
+                first, *others = self.session.copies[name]
+                for other in others:
+                    first.assign_add(other)
+
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(self, error_type: Any, *_: object) -> None:
+        try:
+            if error_type is None:
+                self.hooks.end()
+        finally:
+            self._coordinator.request_stop()
+            self.session.close()
+
+
+def _to_numpy(value: Any) -> Any:
+    return value.numpy() if tf.is_tensor(value) else value
+
+
+def _join(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else np.concatenate(values)

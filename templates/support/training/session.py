@@ -1,0 +1,162 @@
+"""A Session for initializers, Savers and hooks that works on the strategy's own variables."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from .internals import SessionInterface, eager_mode
+from .ordering import needed_ops, written_resources
+from .replay import Replayer, makes_resource
+
+tf1 = tf.compat.v1
+
+
+def as_tensor(value: Any, dtype: tf.DType) -> tf.Tensor:
+    """Converts a fed value as leniently as a Session does."""
+    if dtype != tf.string:
+        value = np.asarray(value, dtype.as_numpy_dtype)
+    return tf.convert_to_tensor(value, dtype.base_dtype)
+
+
+class _Plan(NamedTuple):
+    function: Callable[..., Any]
+    dtypes: list[tf.DType]
+    probes: list[str]  # variables that it asks about: are they initialized?
+    written: set[str]
+
+
+class LiveSession(SessionInterface):
+    """Runs parts of `graph` on the host as tf.functions, so the weights exist only once.
+
+    It reads the first replica's copy of a variable, and passes what it writes on to the others.
+    """
+
+    def __init__(
+        self,
+        graph: tf.Graph,
+        replayer: Replayer,
+        strategy: tf.distribute.Strategy,
+        batch: Collection[tf.Tensor],
+    ) -> None:
+        self._graph = graph
+        self._replayer = replayer
+        self._batch_ops = {tensor.op for tensor in batch}
+        self._plans: dict[Any, _Plan] = {}
+        self._by_name = {v.name: v for v in graph.get_collection(tf1.GraphKeys.GLOBAL_VARIABLES)}
+        self.initialized: set[str] = set()
+        self.copies = {
+            name: strategy.experimental_local_results(variable)
+            for name, variable in replayer.variables.items()
+        }
+        self.first_copies = {name: copies[0] for name, copies in self.copies.items()}
+
+    @property
+    def graph(self) -> tf.Graph:
+        return self._graph
+
+    @property
+    def graph_def(self) -> Any:
+        return self._graph.as_graph_def()
+
+    def as_default(self) -> Any:
+        return tf1.Session.as_default(self)
+
+    def make_callable(self, fetches: Any) -> Callable[[], Any]:
+        return functools.partial(self.run, fetches)
+
+    def elements(self, fetches: Any) -> list[Any]:
+        """The tensors and ops in a structure that may also hold variables and names."""
+        parts = []
+        for fetch in tf.nest.flatten(fetches):
+            if isinstance(fetch, tf.SparseTensor):
+                parts += [fetch.indices, fetch.values, fetch.dense_shape]
+            elif fetch is not None:
+                if isinstance(fetch, str):  # "weights:0" means the value, not the handle
+                    fetch = self._by_name.get(fetch, fetch)
+                parts.append(self._graph.as_graph_element(fetch))
+        return parts
+
+    def run(
+        self,
+        fetches: Any,
+        feed_dict: Mapping[Any, Any] | None = None,
+        options: Any = None,
+        run_metadata: Any = None,
+        *,
+        already_run: Collection[tf.Operation] = (),
+    ) -> Any:
+        feeds = {self._graph.as_graph_element(k).name: v for k, v in (feed_dict or {}).items()}
+        wanted = [element for element in self.elements(fetches) if element not in already_run]
+        values = {
+            element: value.numpy()
+            for element, value in zip(wanted, self.compute(wanted, feeds))
+            if not isinstance(element, tf.Operation)
+        }
+
+        def value_of(fetch: Any) -> Any:
+            parts = [values.get(element) for element in self.elements(fetch)]
+            if isinstance(fetch, tf.SparseTensor):
+                return tf1.SparseTensorValue(*parts)
+            return parts[0] if parts else None
+
+        return tf.nest.map_structure(value_of, fetches)
+
+    def compute(self, elements: Sequence[Any], feeds: Mapping[str, Any]) -> list[tf.Tensor]:
+        """Like `run`, but flat, and the results stay eager tensors."""
+        if not elements:
+            return []
+        with eager_mode():
+            key = (tuple(element.name for element in elements), tuple(feeds))
+            if key not in self._plans:
+                self._plans[key] = self._plan(elements, list(feeds))
+            plan = self._plans[key]
+            answers = [name in self.initialized for name in plan.probes]
+            results = plan.function(*map(as_tensor, [*feeds.values(), *answers], plan.dtypes))
+            self.initialized |= plan.written
+            for name in plan.written:
+                first, *others = self.copies[name]
+                for other in others:
+                    other.assign(first)
+            return results
+
+    def _plan(self, elements: Sequence[Any], fed: list[str]) -> _Plan:
+        ops = needed_ops(elements, fed)
+        if self._batch_ops.intersection(ops):
+            raise NotImplementedError(
+                f"session.run({[element.name for element in elements]}) needs a batch of input, "
+                "which only the Keras step has. Ask for it in the hook's before_run instead."
+            )
+        # Live variables hold zeros from the start, so the session answers this question itself.
+        probes = [op for op in ops if op.type == "VarIsInitializedOp"]
+        given = [self._graph.get_tensor_by_name(name) for name in fed]
+        given += [probe.outputs[0] for probe in probes]
+
+        def on_host(*values: tf.Tensor) -> list[tf.Tensor]:
+            feeds = {tensor.name: value for tensor, value in zip(given, values)}
+            return self._replayer.copy(elements, feeds, self.first_copies)
+
+        signature = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in given]
+        return _Plan(
+            tf.function(on_host, autograph=False).get_concrete_function(*signature),
+            [tensor.dtype for tensor in given],
+            [probe.inputs[0].name for probe in probes],
+            {handle.name for op in ops for handle in written_resources(op)} & self.copies.keys(),
+        )
+
+    def close(self) -> None:
+        """Frees the lookup tables, and flushes and closes the summary writers."""
+        kinds = ("Table", "SummaryWriter")
+        handles = [
+            op.outputs[0]
+            for op in self._graph.get_operations()
+            if any(kind in op.type for kind in kinds) and makes_resource(op)
+        ]
+        with eager_mode():
+            for handle in self.compute(handles, {}):
+                tf.raw_ops.DestroyResourceOp(resource=handle, ignore_lookup_error=True)
+        self._plans.clear()

@@ -1,0 +1,183 @@
+"""The trainer for code that was written for TPUEstimator."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from .config import InputPipelineConfig, TPURunConfig
+from .inputs import Layout
+from .run import Run
+from .specs import ModeKeys
+from .strategies import count_hosts, default_strategy, is_tpu, tpu_strategy
+from .tracing import Trace
+from .trainer import Trainer
+
+
+@dataclasses.dataclass(frozen=True)
+class TPUContext:
+    """`params["context"]`: where this call of input_fn or model_fn stands among the hosts."""
+
+    layout: Layout
+    call: int | None
+
+    @property
+    def num_replicas(self) -> int:
+        return self.layout.replicas
+
+    @property
+    def num_hosts(self) -> int:
+        return self.layout.hosts
+
+    @property
+    def num_of_replicas_per_host(self) -> int:
+        return self.layout.replicas_per_host
+
+    @property
+    def current_host(self) -> int | None:
+        return None if self.call is None else self.call * self.num_hosts // self.layout.calls
+
+    def current_input_fn_deployment(self) -> tuple[str, int, int, int]:
+        """The host's device, this call's index, the number of calls and the replicas it feeds."""
+        if self.call is None:
+            raise RuntimeError("current_input_fn_deployment is for input_fn, not model_fn.")
+        calls = self.layout.calls
+        device = f"/task:{self.current_host}/device:CPU:0"
+        return device, self.call, calls, self.num_replicas // calls
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("device_assignment", "device_for_replica", "tpu_host_placement_function"):
+            raise NotImplementedError(f"context.{name}: model parallelism is not supported.")
+        raise AttributeError(name)
+
+
+class TPUTrainer(Trainer):
+    """Takes the place of TPUEstimator: it splits global batch sizes among the replicas.
+
+    Without `strategy`, `use_tpu` chooses between `tpu_strategy` and `default_strategy`.
+    """
+
+    def __init__(
+        self,
+        model_fn: Callable[..., Any],
+        model_dir: Any = None,
+        config: TPURunConfig | None = None,
+        params: Any = None,
+        use_tpu: bool = True,
+        train_batch_size: int | None = None,
+        eval_batch_size: int | None = None,
+        predict_batch_size: int | None = None,
+        batch_axis: Any = None,
+        eval_on_tpu: bool = True,
+        export_to_tpu: bool = True,
+        export_to_cpu: bool = True,
+        warm_start_from: Any = None,
+        embedding_config_spec: Any = None,
+        export_saved_model_api_version: Any = None,
+        *,
+        strategy: Any = None,
+        jit_compile: bool = False,
+    ) -> None:
+        if not isinstance(config, TPURunConfig):
+            raise ValueError("config must be a TPURunConfig.")
+        if embedding_config_spec is not None:
+            raise NotImplementedError(
+                "TPU embedding columns are not supported. Port them to "
+                "tf.tpu.experimental.embedding.TPUEmbedding, or use ordinary embedding columns."
+            )
+        for reserved in ("batch_size", "context"):
+            if params is not None and reserved in params:
+                raise ValueError(f"params may not hold {reserved!r}: the trainer sets it.")
+        super().__init__(
+            model_fn,
+            model_dir,
+            config,
+            params,
+            warm_start_from,
+            strategy=strategy or (tpu_strategy if use_tpu else default_strategy),
+            steps_per_execution=config.tpu_config.steps_per_execution,
+            jit_compile=jit_compile,
+        )
+        self._tpu_config = config.tpu_config
+        self._batch_sizes = {
+            ModeKeys.TRAIN: train_batch_size,
+            ModeKeys.EVAL: eval_batch_size,
+            ModeKeys.PREDICT: predict_batch_size,
+        }
+        self._batch_axis = batch_axis
+        self._eval_on_tpu = eval_on_tpu
+        self._export_to_tpu = export_to_tpu
+        self._export_to_cpu = export_to_cpu
+
+    def export_saved_model(self, *args: Any, **kwargs: Any) -> bytes:
+        if not self._export_to_cpu:
+            raise NotImplementedError("Only the graph for CPUs and GPUs can be exported.")
+        if self._export_to_tpu:
+            tf.get_logger().warning("export_to_tpu: the SavedModel gets no graph tagged 'tpu'.")
+        return super().export_saved_model(*args, **kwargs)
+
+    export_savedmodel = export_saved_model
+
+    def strategy_for(self, mode: str) -> Any:
+        if mode == ModeKeys.EVAL and not self._eval_on_tpu:
+            return default_strategy()
+        return super().strategy_for(mode)
+
+    def _layout(self, mode: str, strategy: Any) -> Layout:
+        config, batch_size = self._tpu_config, self._batch_sizes[mode]
+        if not _is_distributed(strategy):
+            return Layout(batch_size=batch_size)
+        if batch_size is None:
+            raise ValueError(f"The batch size for mode {mode!r} was not given.")
+        if (config.num_cores_per_replica or 1) > 1 or config.input_partition_dims:
+            raise NotImplementedError(
+                "Model parallelism (num_cores_per_replica, input_partition_dims) is not supported."
+            )
+        pipeline = config.per_host_input_for_training
+        if InputPipelineConfig.SLICED in (pipeline, config.eval_training_input_configuration):
+            raise NotImplementedError("SLICED input is not supported; use PER_HOST_V2.")
+        if mode != ModeKeys.TRAIN and pipeline == InputPipelineConfig.PER_SHARD_V1:
+            pipeline = InputPipelineConfig.PER_HOST_V1
+        return Layout(
+            strategy.num_replicas_in_sync,
+            count_hosts(strategy),
+            pipeline,
+            batch_size,
+            self._batch_axis,
+            pad=mode == ModeKeys.PREDICT,
+        )
+
+    def _params_for(self, strategy: Any, layout: Layout, call: int | None) -> Any:
+        added: dict[str, Any] = {}
+        if layout.batch_size is not None:
+            for_model = call is None
+            added["batch_size"] = layout.model_batch_size if for_model else layout.input_batch_size
+        distributed = strategy is not None and _is_distributed(strategy)
+        if distributed:
+            added["context"] = TPUContext(layout, call)
+        if call is None:
+            # Models wrap their optimizer in CrossShardOptimizer when this is set.
+            added["use_tpu"] = distributed
+        params = self.params
+        for name, value in added.items():
+            if not hasattr(params, "add_hparam"):
+                params[name] = value
+            elif name in params:
+                setattr(params, name, value)
+            else:
+                params.add_hparam(name, value)
+        return params
+
+    def _run(
+        self, trace: Trace, strategy: Any, scaffold: Any, hooks: Any, outputs: Any = ()
+    ) -> Run:
+        training = trace.mode == ModeKeys.TRAIN
+        every = self._tpu_config.experimental_host_call_every_n_steps if training else 1
+        return Run(trace, strategy, scaffold, hooks, outputs, self.jit_compile, every)
+
+
+def _is_distributed(strategy: Any) -> bool:
+    return is_tpu(strategy) or strategy.num_replicas_in_sync > 1

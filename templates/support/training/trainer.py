@@ -1,0 +1,315 @@
+"""Trains, evaluates, predicts with and exports a model_fn."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import math
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from . import fitting, results
+from .config import RunConfig, WarmStartSettings
+from .export import write_saved_model
+from .inputs import Input, Layout
+from .internals import eager_mode
+from .run import Run
+from .specs import ModeKeys
+from .strategies import count_hosts, default_strategy, is_tpu
+from .tracing import Trace, accepts, averaging_gradients, call_by_name, new_graph, step_spec
+
+InputFn = Callable[..., Any]
+
+
+class Trainer:
+    """Takes the place of Estimator, with its arguments and methods, and three more arguments.
+
+    `strategy` is a tf.distribute strategy, or a function of the config that makes one when it is
+    first needed. `steps_per_execution` and `jit_compile` mean what they do in Keras's `compile`.
+    """
+
+    def __init__(
+        self,
+        model_fn: Callable[..., Any],
+        model_dir: Any = None,
+        config: RunConfig | None = None,
+        params: Any = None,
+        warm_start_from: str | WarmStartSettings | None = None,
+        *,
+        strategy: Any = None,
+        steps_per_execution: int = 1,
+        jit_compile: bool = False,
+    ) -> None:
+        config = config or RunConfig()
+        model_dir = model_dir and os.fspath(model_dir)
+        if model_dir and config.model_dir and model_dir != config.model_dir:
+            raise ValueError(f"Two model_dirs were given: {model_dir} and {config.model_dir}.")
+        self._model_dir = model_dir or config.model_dir or tempfile.mkdtemp()
+        self._config = config.replace(model_dir=self._model_dir)
+        self._model_fn = model_fn
+        self._params: Any = copy.deepcopy({} if params is None else params)
+        if isinstance(warm_start_from, (str, os.PathLike)):
+            warm_start_from = WarmStartSettings(os.fspath(warm_start_from))
+        self._warm_start_settings = warm_start_from
+        self._strategy = strategy
+        self.steps_per_execution = steps_per_execution
+        self.jit_compile = jit_compile
+
+    @property
+    def model_dir(self) -> str:
+        return self._model_dir
+
+    @property
+    def config(self) -> Any:
+        return copy.copy(self._config)
+
+    @property
+    def params(self) -> Any:
+        return copy.deepcopy(self._params)
+
+    @property
+    def model_fn(self) -> Callable[..., Any]:
+        """The model_fn with its params bound, for wrapping in another."""
+
+        def bound(features: Any, labels: Any, mode: str, config: Any) -> Any:
+            return self._call_model_fn(features, labels, mode, self.params, config)
+
+        return bound
+
+    def latest_checkpoint(self) -> str | None:
+        return tf.train.latest_checkpoint(self._model_dir)
+
+    def eval_dir(self, name: str | None = None) -> str:
+        return os.path.join(self._model_dir, f"eval_{name}" if name else "eval")
+
+    def get_variable_names(self) -> list[str]:
+        return [name for name, _ in tf.train.list_variables(self._required_checkpoint())]
+
+    def get_variable_value(self, name: str) -> Any:
+        return tf.train.load_variable(self._required_checkpoint(), name)
+
+    def train(
+        self,
+        input_fn: InputFn,
+        hooks: Sequence[Any] | None = None,
+        steps: int | None = None,
+        max_steps: int | None = None,
+        saving_listeners: Sequence[Any] | None = None,
+        *,
+        callbacks: Sequence[Any] = (),
+        verbose: bool | None = None,
+    ) -> Trainer:
+        """Trains for `steps` more steps, up to step `max_steps`, or until the input ends.
+
+        `callbacks` are Keras callbacks. The progress bar shows on a terminal, or if `verbose`.
+        """
+        if steps is not None and max_steps is not None:
+            raise ValueError("Give steps or max_steps, not both.")
+        _check_positive(steps=steps, max_steps=max_steps)
+        if max_steps is not None and results.saved_global_step(self._model_dir) >= max_steps:
+            tf.logging.info("Not training: the checkpoint has already reached max_steps.")
+            return self
+        config, strategy = self._config, self.strategy_for(ModeKeys.TRAIN)
+        saved = tf.train.get_checkpoint_state(self._model_dir)
+        with new_graph(config.tf_random_seed):
+            trace = self._trace(input_fn, ModeKeys.TRAIN, strategy)
+            spec, scaffold = trace.spec, self._scaffold(trace.spec, saved)
+            given = [*(hooks or ()), *(spec.training_hooks or ())]
+            given += spec.training_chief_hooks or ()
+            fitting.add_saver(config, scaffold)
+            usual = fitting.standard_hooks(trace, config, scaffold, given, saving_listeners or ())
+            run = self._run(trace, strategy, scaffold, [*given, *usual])
+        together = self.steps_per_execution
+        if not is_tpu(strategy):
+            # Only a TPU makes hooks and checkpoints wait for the end of an execution.
+            together = 1 if given else math.gcd(together, config.save_checkpoints_steps or 0)
+        if trace.host_work and steps is None and max_steps is None:
+            together = 1  # an execution that runs out of input returns nothing to the host
+        tf.io.gfile.makedirs(self._model_dir)
+        if saved:
+            scaffold.saver.recover_last_checkpoints(saved.all_model_checkpoint_paths)
+        with run:
+            data = run.start(saved and saved.model_checkpoint_path)
+            run.last_step = max_steps if steps is None else run.global_step + steps
+            if run.last_step is None or run.global_step < run.last_step:
+                fitting.fit(run, data, together, callbacks, verbose)
+        tf.logging.info("Loss for final step: %s.", run.loss)
+        return self
+
+    def evaluate(
+        self,
+        input_fn: InputFn,
+        steps: int | None = None,
+        hooks: Sequence[Any] | None = None,
+        checkpoint_path: str | None = None,
+        name: str | None = None,
+    ) -> dict[str, Any]:
+        """The metrics, mean loss and global step, over `steps` steps or all of the input."""
+        _check_positive(steps=steps)
+        strategy = self.strategy_for(ModeKeys.EVAL)
+        if steps is None and strategy.num_replicas_in_sync > 1:
+            # Replicas step together, so they would leave out the last batches.
+            if is_tpu(strategy):
+                raise ValueError("evaluate needs `steps` on a TPU.")
+            strategy = default_strategy()
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        with new_graph(self._config.tf_random_seed):
+            trace = self._trace(input_fn, ModeKeys.EVAL, strategy)
+            hooks = [*(hooks or ()), *(trace.spec.evaluation_hooks or ())]
+            run = self._run(trace, strategy, self._scaffold(trace.spec, checkpoint), hooks)
+        with run:
+            losses = [run.loss for _ in itertools.islice(_steps(run, checkpoint), steps)]
+            run.sum_metric_variables()
+            metrics = run.session.run(trace.metrics)
+            metrics["loss"] = np.float32(np.mean(losses, dtype=np.float64) if losses else 0)
+            metrics["global_step"] = np.int64(run.global_step)
+        results.write_evaluation(self.eval_dir(name), metrics)
+        return metrics
+
+    def predict(
+        self,
+        input_fn: InputFn,
+        predict_keys: Sequence[str] | None = None,
+        hooks: Sequence[Any] | None = None,
+        checkpoint_path: str | None = None,
+        yield_single_examples: bool = True,
+    ) -> Iterator[Any]:
+        strategy = self.strategy_for(ModeKeys.PREDICT)
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        with new_graph(self._config.tf_random_seed):
+            trace = self._trace(input_fn, ModeKeys.PREDICT, strategy)
+            wanted = results.select_predictions(trace.spec.predictions, predict_keys)
+            outputs = [tf.convert_to_tensor(tensor) for tensor in tf.nest.flatten(wanted)]
+            padded = trace.input.rows is not None
+            outputs += [trace.input.rows] if padded else []
+            hooks = [*(hooks or ()), *(trace.spec.prediction_hooks or ())]
+            run = self._run(trace, strategy, self._scaffold(trace.spec, checkpoint), hooks, outputs)
+        with run:
+            for _ in _steps(run, checkpoint):
+                columns = results.join_replicas(run.outputs, padded)
+                for values in results.rows(columns) if yield_single_examples else [columns]:
+                    yield tf.nest.pack_sequence_as(wanted, values)
+
+    def export_saved_model(
+        self,
+        export_dir_base: Any,
+        serving_input_receiver_fn: Callable[[], Any],
+        assets_extra: dict[str, str] | None = None,
+        as_text: bool = False,
+        checkpoint_path: str | None = None,
+        experimental_mode: str = ModeKeys.PREDICT,
+        strip_default_attrs: bool = True,
+    ) -> bytes:
+        """Writes a SavedModel for serving into a new, time-stamped folder, and returns its path."""
+        if experimental_mode != ModeKeys.PREDICT:
+            raise NotImplementedError("Only the graph for prediction can be exported.")
+        warm_start = self._warm_start_settings
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        if not checkpoint and warm_start:
+            source = warm_start.ckpt_to_initialize_from
+            checkpoint = tf.train.latest_checkpoint(source) or source
+        checkpoint = checkpoint or self._required_checkpoint()
+        with new_graph(self._config.tf_random_seed):
+            receiver = serving_input_receiver_fn()
+            params = self._params_for(None, Layout(), call=None)
+            mode = ModeKeys.PREDICT
+            returned = self._call_model_fn(receiver.features, None, mode, params, self.config)
+            options = {"as_text": as_text, "strip_default_attrs": strip_default_attrs}
+            spec = step_spec(returned, mode)
+            return write_saved_model(
+                export_dir_base, receiver, spec, checkpoint, assets_extra, **options
+            )
+
+    export_savedmodel = export_saved_model
+
+    def strategy_for(self, mode: str) -> Any:
+        if callable(self._strategy):
+            with eager_mode():
+                self._strategy = self._strategy(self._config)
+        configured = {
+            ModeKeys.TRAIN: self._config.train_distribute,
+            ModeKeys.EVAL: self._config.eval_distribute,
+        }
+        return configured.get(mode) or self._strategy or default_strategy()
+
+    def _layout(self, mode: str, strategy: Any) -> Layout:
+        replicas = strategy.num_replicas_in_sync
+        if mode == ModeKeys.PREDICT and replicas > 1:
+            raise ValueError("Predicting on several replicas needs TPUTrainer's batch size.")
+        return Layout(replicas, count_hosts(strategy))
+
+    def _params_for(self, strategy: Any, layout: Layout, call: int | None) -> Any:
+        """The params of input_fn's `call`th call, or of model_fn if that is None."""
+        return self.params
+
+    def _call_model_fn(
+        self, features: Any, labels: Any, mode: str, params: Any, config: Any
+    ) -> Any:
+        if labels is not None and not accepts(self._model_fn, "labels"):
+            raise ValueError("input_fn returns labels, but model_fn does not take them.")
+        return call_by_name(
+            self._model_fn,
+            features=features,
+            labels=labels,
+            mode=mode,
+            params=params,
+            config=config,
+        )
+
+    def _trace(self, input_fn: InputFn, mode: str, strategy: Any) -> Trace:
+        layout = self._layout(mode, strategy)
+
+        def call_input_fn(call: int) -> Any:
+            return call_by_name(
+                input_fn,
+                mode=mode,
+                params=self._params_for(strategy, layout, call),
+                config=self.config,
+                input_context=tf.distribute.InputContext(layout.calls, call, layout.replicas),
+            )
+
+        def call_model_fn(features: Any, labels: Any) -> Any:
+            arguments = (features, labels, mode, self._params_for(strategy, layout, None))
+            if layout.replicas > 1 and strategy is self._config.train_distribute:
+                with averaging_gradients(layout.replicas):
+                    return self._call_model_fn(*arguments, self.config)
+            return self._call_model_fn(*arguments, self.config)
+
+        xla = self.jit_compile or is_tpu(strategy)
+        return Trace(call_model_fn, Input(call_input_fn, layout), mode, layout.replicas, xla)
+
+    def _scaffold(self, spec: Any, checkpoint: Any) -> tf.train.Scaffold:
+        if self._warm_start_settings and not checkpoint:
+            tf.train.warm_start(*self._warm_start_settings)
+        return spec.scaffold or tf.train.Scaffold()
+
+    def _run(
+        self, trace: Trace, strategy: Any, scaffold: Any, hooks: Any, outputs: Any = ()
+    ) -> Run:
+        return Run(trace, strategy, scaffold, hooks, outputs, self.jit_compile)
+
+    def _required_checkpoint(self) -> str:
+        checkpoint = self.latest_checkpoint()
+        if not checkpoint:
+            raise ValueError(f"Could not find a trained model in {self._model_dir}.")
+        return checkpoint
+
+
+def _steps(run: Run, checkpoint: str | None) -> Iterator[None]:
+    """Runs one step after another, until the input ends or a hook says stop."""
+    data = run.start(checkpoint)
+    with eager_mode():
+        iterator = iter(data)
+    while not run.hooks.stop_requested and run.execute(iterator):
+        yield
+
+
+def _check_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count <= 0:
+            raise ValueError(f"{name} must be positive, not {count}.")

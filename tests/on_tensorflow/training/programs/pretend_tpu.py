@@ -1,0 +1,73 @@
+"""Traces the steps under the real TPUStrategy, with a stand-in for the hardware. Prints JSON."""
+
+import collections
+import json
+import tempfile
+
+import scenarios
+import tensorflow as tf
+from tpumigrate.templates.support.training.run import Run
+from trainer_api import api
+
+Device = collections.namedtuple("Device", "name")
+CORES = [Device(f"/job:localhost/replica:0/task:0/device:TPU:{core}") for core in range(2)]
+calls = []
+
+
+class Resolver(tf.distribute.cluster_resolver.TPUClusterResolver):
+    def __init__(self):
+        super().__init__("local")
+
+    def get_tpu_system_metadata(self):
+        return tf.tpu.experimental.TPUSystemMetadata(len(CORES), 1, len(CORES), None, CORES)
+
+
+class Traced(Exception):
+    pass
+
+
+def trace_only(run, request, iterator, values, steps):
+    graph = run.step_function(request, iterator, looped=steps > 1).graph.as_graph_def()
+    nodes = [*graph.node, *(node for body in graph.library.function for node in body.node_def)]
+    replicas = [node.attr["num_replicas"].i for node in nodes if node.op == "TPUReplicateMetadata"]
+    raise Traced({"ops": sorted({node.op for node in nodes}), "replicas": replicas})
+
+
+def on_the_cpu(strategy):
+    """No TPU memory exists to pack variables in or to prefetch to."""
+    strategy._enable_packed_variable_in_eager_mode = False
+    options = tf.distribute.InputOptions(experimental_fetch_to_device=False)
+    distribute = strategy.distribute_datasets_from_function
+    strategy.distribute_datasets_from_function = lambda function: distribute(function, options)
+
+
+def traced(model_fn, action):
+    config = api.TPURunConfig(
+        cluster=Resolver(), model_dir=tempfile.mkdtemp(), tpu_config=api.TPUConfig(5)
+    )
+    sizes = {"train_batch_size": 4, "eval_batch_size": 4, "predict_batch_size": 4}
+    model = api.TPUEstimator(model_fn, config=config, **sizes)
+    on_the_cpu(model.strategy_for("train"))
+    try:
+        action(model)
+    except Traced as stop:
+        return stop.args[0]
+    raise AssertionError("no step was traced")
+
+
+def train(model):
+    model.train(scenarios.rows, steps=10)
+
+
+tf.config.set_soft_device_placement(True)
+tf.config.experimental_connect_to_cluster = lambda _: calls.append("connect")
+tf.tpu.experimental.initialize_tpu_system = lambda _: calls.append("initialize")
+Run._call = trace_only
+classifier = scenarios.classifier(api, lambda loss, **_: {"host_call": (tf.print, [loss[None]])})
+results = {
+    "train": traced(classifier, train),
+    "recurrent": traced(scenarios.recurrent(api), train),
+    "evaluate": traced(classifier, lambda model: model.evaluate(scenarios.rows, steps=1)),
+    "predict": traced(classifier, lambda model: list(model.predict(scenarios.rows_once))),
+}
+print(json.dumps({**results, "calls": calls}))

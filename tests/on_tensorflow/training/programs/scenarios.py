@@ -1,0 +1,413 @@
+"""Small programs that run both on Estimator and on the trainer, and return what they saw.
+
+`api` holds one side's classes under Estimator's names. scripts/record_training.py runs each
+scenario on TensorFlow 1.15; the tests run it on the trainer and compare.
+"""
+
+import glob
+import os
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+import tensorflow.compat.v2 as tf2
+
+X = np.random.RandomState(0).normal(1.0, 2.0, (22, 3)).astype(np.float32)
+Y = (X.sum(1) > 3).astype(np.int32)
+SCENARIOS = {}
+
+
+def scenario(function):
+    SCENARIOS[function.__name__] = function
+    return function
+
+
+def fixed(shape, dtype=None, partition_info=None):
+    shape = [int(size) for size in shape]
+    return np.random.RandomState(sum(shape)).normal(0, 0.3, shape).astype(np.float32)
+
+
+def rows(params):
+    data = tf.data.Dataset.from_tensor_slices(({"x": X}, Y))
+    return data.repeat().batch(params["batch_size"], drop_remainder=True)
+
+
+def rows_once(params):
+    return tf.data.Dataset.from_tensor_slices(({"x": X}, Y)).batch(params["batch_size"])
+
+
+def weights(model):
+    return {name: model.get_variable_value(name) for name in model.get_variable_names()}
+
+
+def summaries(folder):
+    """Tag, step and value of the scalars in a folder's event files."""
+    found = []
+    for path in glob.glob(os.path.join(folder, "*tfevents*")):
+        for event in tf.train.summary_iterator(path):
+            for value in event.summary.value:
+                is_tensor = value.HasField("tensor") and value.tensor.dtype != tf.string
+                number = tf.make_ndarray(value.tensor) if is_tensor else value.simple_value
+                if not value.tag.endswith(("/sec", "checkpoint_path")):
+                    found.append([value.tag, event.step, float(number)])
+    return sorted(found)
+
+
+def tpu_model(api, model_fn, folder, loop=2, params=None, config=None, pipeline=True, **options):
+    tpu_config = api.TPUConfig(iterations_per_loop=loop, per_host_input_for_training=pipeline)
+    config = api.TPURunConfig(model_dir=folder, tpu_config=tpu_config, **(config or {}))
+    sizes = {"train_batch_size": 4, "eval_batch_size": 4, "predict_batch_size": 4}
+    return api.TPUEstimator(
+        model_fn, config=config, params=params, use_tpu=False, **sizes, **options
+    )
+
+
+def shared(optimizer, params):
+    return tf.tpu.CrossShardOptimizer(optimizer) if params.get("use_tpu") else optimizer
+
+
+def classifier(api, extend=None):
+    """A two-layer network with Adam and an L2 penalty. `extend` adds fields to its spec."""
+
+    def model_fn(features, labels, mode, params):
+        dense = {"kernel_initializer": fixed, "kernel_regularizer": lambda w: tf.nn.l2_loss(w) / 9}
+        hidden = tf.layers.dense(features["x"], 4, tf.tanh, name="hidden", **dense)
+        logits = tf.layers.dense(hidden, 2, name="logits", **dense)
+        if mode == "infer":
+            predictions = {"p": tf.nn.softmax(logits)[:, 1], "class": tf.argmax(logits, 1)}
+            return api.TPUEstimatorSpec(mode, predictions=predictions)
+        tf.losses.sparse_softmax_cross_entropy(labels, logits)
+        loss = tf.losses.get_total_loss()
+        fields = {"loss": loss}
+        if mode == "train":
+            optimizer = shared(tf.train.AdamOptimizer(0.05), params)
+            fields["train_op"] = optimizer.minimize(loss, tf.train.get_global_step())
+
+        def score(labels, logits):
+            return {"accuracy": tf.metrics.accuracy(labels, tf.argmax(logits, 1))}
+
+        fields["eval_metrics"] = (score, {"labels": labels, "logits": logits})
+        if extend:
+            fields.update(extend(mode=mode, loss=loss, logits=logits, fields=fields))
+        return api.TPUEstimatorSpec(mode, **fields)
+
+    return model_fn
+
+
+def recurrent(api):
+    """An embedding, a GRU in a graph loop, and gradients clipped by hand."""
+
+    def model_fn(features, labels, mode, params):
+        ids = tf.cast(tf.abs(features["x"]), tf.int32) % 5
+        inputs = tf.nn.embedding_lookup(tf.get_variable("table", [5, 3], initializer=fixed), ids)
+        cell = tf.nn.rnn_cell.GRUCell(4, kernel_initializer=fixed)
+        _, state = tf.nn.dynamic_rnn(cell, inputs, dtype=tf.float32)
+        loss = tf.reduce_mean(tf.square(tf.reduce_sum(state, 1) - tf.to_float(labels)))
+        variables = tf.trainable_variables()
+        gradients = [tf.convert_to_tensor(g) for g in tf.gradients(loss, variables)]
+        if params.get("use_tpu"):
+            count = params["context"].num_replicas
+            gradients = [tf.tpu.cross_replica_sum(g) / count for g in gradients]
+        gradients, _ = tf.clip_by_global_norm(gradients, 0.5)
+        step = tf.train.get_global_step()
+        train_op = tf.train.MomentumOptimizer(0.1, 0.9).apply_gradients(
+            zip(gradients, variables), step
+        )
+        return api.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+
+    return model_fn
+
+
+@scenario
+def ten_steps(api, folder, **options):
+    model = tpu_model(api, classifier(api), folder, **options)
+    model.train(rows, steps=10)
+    return {
+        "weights": weights(model),
+        "three batches": model.evaluate(rows, steps=3),
+        "all": model.evaluate(rows_once, name="all"),
+        "predictions": list(model.predict(rows_once)),
+        "written": summaries(os.path.join(folder, "eval_all")),
+    }
+
+
+@scenario
+def ten_recurrent_steps(api, folder, **options):
+    return weights(tpu_model(api, recurrent(api), folder, **options).train(rows, steps=10))
+
+
+@scenario
+def accumulated_gradients(api, folder, **options):
+    """The update, with its sum over the replicas, is inside a conditional."""
+
+    def model_fn(features, labels, mode, params):
+        w = tf.get_variable("w", [3], initializer=fixed, use_resource=True)
+        total = tf.get_variable("total", initializer=tf.zeros([3]), trainable=False)
+        loss = tf.reduce_mean(tf.square(tf.reduce_sum(features["x"] * w, 1) - tf.to_float(labels)))
+        summed = tf.identity(total.assign_add(tf.gradients(loss, w)[0]))
+        step = tf.assign_add(tf.train.get_global_step(), 1)
+
+        def update():
+            optimizer = shared(tf.train.GradientDescentOptimizer(0.01), params)
+            mean = summed / (params["context"].num_replicas if params.get("use_tpu") else 1)
+            with tf.control_dependencies([optimizer.apply_gradients([(mean, w)])]):
+                return tf.group(total.assign(tf.zeros([3])))
+
+        train_op = tf.group(summed, tf.cond(tf.equal(step % 2, 0), update, tf.no_op))
+        return api.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+
+    return weights(tpu_model(api, model_fn, folder, **options).train(rows, steps=6))
+
+
+@scenario
+def batch_norm_and_moving_averages(api, folder):
+    """Evaluation restores the averages in place of the weights, through scaffold_fn."""
+
+    def model_fn(features, labels, mode, params):
+        hidden = tf.layers.batch_normalization(
+            features["x"], momentum=0.5, training=mode == "train"
+        )
+        logits = tf.layers.dense(hidden, 2, kernel_initializer=fixed)
+        loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+        averages = tf.train.ExponentialMovingAverage(0.8)
+        if mode == "eval":
+            restored = averages.variables_to_restore()
+            return api.TPUEstimatorSpec(
+                mode,
+                loss=loss,
+                scaffold_fn=lambda: tf.train.Scaffold(saver=tf.train.Saver(restored)),
+            )
+        step = tf.train.get_global_step()
+        optimizer = tf.train.MomentumOptimizer(tf.train.exponential_decay(0.5, step, 2, 0.5), 0.9)
+        with tf.control_dependencies(tf.get_collection(tf.GraphKeys.UPDATE_OPS)):
+            update = optimizer.minimize(loss, step)
+        with tf.control_dependencies([update]):
+            train_op = averages.apply(tf.trainable_variables())
+        return api.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+
+    model = tpu_model(api, model_fn, folder).train(rows, steps=10)
+    return [weights(model), model.evaluate(rows, steps=2)]
+
+
+@scenario
+def checkpoints_and_listeners(api, folder):
+    events = []
+
+    class Listener(tf.train.CheckpointSaverListener):
+        def begin(self):
+            events.append("begin")
+
+        def after_save(self, session, step):
+            events.append([step, session.run(tf.global_variables("logits/bias")[0])])
+
+        def end(self, session, step):
+            events.append(["end", step])
+
+    config = {"save_checkpoints_steps": 3, "keep_checkpoint_max": 3}
+    for last in (7, 7, 11):
+        model = tpu_model(api, classifier(api), folder, loop=6, config=config)
+        model.train(rows, max_steps=last, saving_listeners=[Listener()])
+    files = sorted(name for name in os.listdir(folder) if "tfevents" not in name)
+    return [events, files, os.path.basename(model.latest_checkpoint()), weights(model)]
+
+
+@scenario
+def hooks(api, folder):
+    events = []
+
+    class Watcher(tf.train.SessionRunHook):
+        def begin(self):
+            self.bias = tf.global_variables("logits/bias")[0]
+            self.reset = self.bias.assign([1.0, -1.0])
+            events.append("begin")
+
+        def after_create_session(self, session, coord):
+            session.run(self.reset)
+
+        def before_run(self, run_context):
+            return tf.train.SessionRunArgs({"peak": "peak:0"}, feed_dict={"scale:0": len(events)})
+
+        def after_run(self, run_context, run_values):
+            events.append(run_values.results)
+
+        def end(self, session):
+            events.append(self.bias.eval(session))
+
+    def extend(logits, **_):
+        tf.multiply(tf.reduce_max(logits), tf.placeholder(tf.float32, [], "scale"), name="peak")
+        return {"training_hooks": [Watcher()]}
+
+    model = tpu_model(api, classifier(api, extend), folder, loop=5)
+    model.train(rows, hooks=[tf.train.StopAtStepHook(last_step=3)], steps=10)
+    return [events, model.get_variable_value("global_step")]
+
+
+@scenario
+def summaries_in_model_fn(api, folder):
+    def extend(logits, **_):
+        tf.summary.scalar("peak", tf.reduce_max(logits))
+        tf.summary.histogram("spread", logits)
+        return {}
+
+    config = {"save_summary_steps": 2}
+    tpu_model(api, classifier(api, extend), folder, loop=1, config=config).train(rows, steps=6)
+    return summaries(folder)
+
+
+@scenario
+def host_call(api, folder, **options):
+    def write(step, loss):
+        writer = tf2.summary.create_file_writer(os.path.join(folder, "host"))
+        with writer.as_default(), tf2.summary.record_if(True):
+            tf2.summary.write("mean", tf.reduce_mean(loss), step=step[0])
+            return tf.summary.all_v2_summary_ops()
+
+    def extend(loss, fields, **_):
+        with tf.control_dependencies([fields["train_op"]]):
+            step = tf.train.get_global_step().read_value() + 0
+        return {"host_call": (write, [step[None], loss[None]])}
+
+    tpu_model(api, classifier(api, extend), folder, loop=3, **options).train(rows, steps=7)
+    return summaries(os.path.join(folder, "host"))
+
+
+@scenario
+def starting_from_a_checkpoint(api, folder):
+    source = os.path.join(folder, "source")
+    tpu_model(api, classifier(api), source).train(rows, steps=2)
+
+    def take_hidden_layer():
+        tf.train.init_from_checkpoint(source, {"hidden/": "hidden/"})
+        return tf.train.Scaffold()
+
+    def take_all(scaffold, session):
+        saver.restore(session, tf.train.latest_checkpoint(source))
+
+    def with_init_fn(**_):
+        nonlocal saver
+        saver = tf.train.Saver(tf.trainable_variables())
+        return {"scaffold_fn": lambda: tf.train.Scaffold(init_fn=take_all)}
+
+    saver = None
+    warm = api.WarmStartSettings(source, vars_to_warm_start="logits")
+    ways = {
+        "scaffold_fn": (lambda **_: {"scaffold_fn": take_hidden_layer}, None),
+        "init_fn": (with_init_fn, None),
+        "warm start": (None, warm),
+    }
+    found = {}
+    for name, (extend, settings) in ways.items():
+        model_fn, target = classifier(api, extend), os.path.join(folder, name)
+        model = tpu_model(api, model_fn, target, warm_start_from=settings)
+        found[name] = weights(model.train(rows, steps=1))
+    return found
+
+
+@scenario
+def plain_estimator_with_tables(api, folder):
+    """Tensors from an iterator as input, tables on both sides, and no limit on the steps."""
+    vocabulary = os.path.join(folder, "words.txt")
+    with open(vocabulary, "w") as file:
+        file.write("a\nb\nc\n")
+
+    def table():
+        index = tf.lookup.TextFileIndex
+        words = tf.lookup.TextFileInitializer(
+            vocabulary, tf.string, index.WHOLE_LINE, tf.int64, index.LINE_NUMBER
+        )
+        return tf.lookup.StaticHashTable(words, 0)
+
+    def tensors():
+        words = tf.data.Dataset.from_tensor_slices(list("abccbab")).batch(2)
+        word = tf.data.make_one_shot_iterator(words).get_next()
+        return {"word": word}, tf.to_float(table().lookup(word))
+
+    def dataset():
+        labels = table()
+        words = tf.data.Dataset.from_tensor_slices(list("cab")).batch(2)
+        return words.map(lambda word: ({"word": word}, tf.to_float(labels.lookup(word))))
+
+    def model_fn(features, labels, mode, params, config):
+        w = tf.get_variable("w", [3], initializer=fixed)
+        guess = tf.gather(w, table().lookup(features["word"]))
+        if mode == "infer":
+            outputs = {"guess": api.PredictOutput({"guess": guess})}
+            return api.EstimatorSpec(mode, predictions=guess, export_outputs=outputs)
+        loss = tf.losses.mean_squared_error(labels, guess)
+        optimizer = tf.train.AdagradOptimizer(params["rate"])
+        return api.EstimatorSpec(
+            mode,
+            loss=loss,
+            train_op=optimizer.minimize(loss, tf.train.get_global_step()),
+            eval_metric_ops={"error": tf.metrics.mean_absolute_error(labels, guess)},
+        )
+
+    model = api.Estimator(model_fn, os.path.join(folder, "model"), params={"rate": 0.5})
+    model.train(tensors)
+    receiver = api.build_parsing_serving_input_receiver_fn(
+        {"word": tf.io.FixedLenFeature([], tf.string)}
+    )
+    path = model.export_saved_model(
+        os.path.join(folder, "export"), receiver, assets_extra={"notes/words": vocabulary}
+    ).decode()
+    example = tf.train.Example()
+    example.features.feature["word"].bytes_list.value.append(b"c")
+    with tf.Graph().as_default(), tf.Session() as session:
+        signatures = tf.saved_model.load(session, ["serve"], path).signature_def
+        serve = signatures["serving_default"]
+        request = {serve.inputs["examples"].name: [example.SerializeToString()]}
+        served = session.run(serve.outputs["guess"].name, request)
+    files = glob.glob(os.path.join(path, "**"), recursive=True)
+    return {
+        "w": model.get_variable_value("w"),
+        "evaluation": model.evaluate(dataset)["error"],
+        "batches": list(model.predict(dataset, yield_single_examples=False)),
+        "signatures": {name: value.method_name for name, value in signatures.items()},
+        "served": served,
+        "files": sorted(os.path.relpath(file, path) for file in files if os.path.isfile(file)),
+    }
+
+
+@scenario
+def seeded_dropout_and_a_step_that_counts_two(api, folder):
+    def model_fn(features, labels, mode, params):
+        w = tf.get_variable("w", [3], initializer=fixed, use_resource=False)
+        kept = tf.nn.dropout(features["x"], rate=0.5, seed=3)
+        loss = tf.reduce_mean(tf.square(kept * w - 1))
+        with tf.control_dependencies([tf.train.GradientDescentOptimizer(0.01).minimize(loss)]):
+            train_op = tf.assign_add(tf.train.get_global_step(), 2)
+        return api.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+
+    return weights(tpu_model(api, model_fn, folder, loop=4).train(rows, max_steps=11))
+
+
+@scenario
+def params_without_a_tpu(api, folder):
+    seen = []
+    inner = classifier(api)
+
+    def input_fn(params):
+        seen.append(dict(params))
+        return rows(params)
+
+    def model_fn(features, labels, mode, params):
+        seen.append(dict(params))
+        return inner(features, labels, mode, params)
+
+    model = tpu_model(api, model_fn, folder, params={"own": 1}, export_to_tpu=False)
+    model.train(input_fn, steps=1)
+
+    def receiver():
+        x = tf.placeholder(tf.float32, [None, 3])
+        return api.ServingInputReceiver({"x": x}, x)
+
+    model.export_saved_model(os.path.join(folder, "export"), receiver)
+    return [seen, model.params]
+
+
+def plain(value):
+    """`value` with lists and Python's numbers in place of NumPy's."""
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [plain(part) for part in value]
+    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
