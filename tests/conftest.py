@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("tests.helpers")
+
 ROOT = Path(__file__).parent.parent
 PACKAGES = ROOT / ".cache" / "packages"
 

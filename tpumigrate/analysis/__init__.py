@@ -1,0 +1,1 @@
+"""What the code means: scopes, imports and the project around a file."""

@@ -1,0 +1,63 @@
+"""What the rest of the project needs to know about one file, small enough to send around."""
+
+import ast
+from dataclasses import dataclass
+
+from tpumigrate.analysis.evidence import Evidence, gather_evidence
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.scopes import imported_name
+from tpumigrate.names.spelling import is_tensorflow
+
+
+@dataclass(frozen=True)
+class Import:
+    name: str
+    line: int
+    in_function: bool
+
+
+@dataclass(frozen=True)
+class Facts:
+    imports: tuple[Import, ...]
+    exports: dict[str, str]
+    """Module-level names that stand for something imported, and their dotted names."""
+    foreign_names: frozenset[str]
+    """Every dotted name used that does not start in TensorFlow."""
+    evidence: Evidence
+    is_script: bool
+
+    @property
+    def imports_tensorflow(self) -> bool:
+        return any(is_tensorflow(imported.name) for imported in self.imports)
+
+
+def collect_facts(module: Module) -> Facts:
+    imports = tuple(
+        Import(imported_name(statement, alias), statement.lineno, in_function)
+        for statement in module.imports()
+        for in_function in [module.function_of(statement) is not None]
+        for alias in statement.names
+    )
+    exports, foreign = {}, {imported.name for imported in imports}
+    for identifier in module.import_roots:
+        bindings = module.all_bindings(identifier)
+        for binding in bindings:
+            target = module.target_of(binding)
+            if target and binding.scope is module.root:
+                exports.setdefault(identifier, target)
+            if target and not is_tensorflow(target):
+                foreign.update(target + rest for _, _, rest in module.chains(identifier))
+    for prefix in module.star_imports:
+        for identifier in module.loads:
+            if not module.all_bindings(identifier):
+                foreign.update(prefix + identifier + rest for *_, rest in module.chains(identifier))
+    is_script = module.path.suffix != ".py" or any(
+        isinstance(module.parents[name], ast.Compare) for name in module.loads.get("__name__", ())
+    )
+    return Facts(
+        imports,
+        exports,
+        frozenset(name for name in foreign if not is_tensorflow(name)),
+        gather_evidence(module),
+        is_script,
+    )

@@ -1,0 +1,100 @@
+"""Which of the project's files an import means."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tpumigrate.names.spelling import is_tensorflow
+
+# A file that happens to have one of these names is not what `import` finds.
+_INSTALLED = {"absl", "numpy", "six", "tf_slim", "tpu_support", *sys.stdlib_module_names}
+
+
+@dataclass(frozen=True)
+class Location:
+    file: Path
+    attributes: tuple[str, ...]
+    """What is left of the dotted name after the module."""
+    top: Path | None
+    """The folder or file that the name's first part found; None for a relative import."""
+    packages: tuple[Path, ...]
+    """The `__init__.py` files that run on the way."""
+
+
+@dataclass
+class _Entry:
+    """A folder or a module, by the name that imports it."""
+
+    path: Path
+    children: dict[str, "_Entry"]
+    file: Path | None = None
+
+
+class Layout:
+    """`sys.path` is unknown, so each folder above the importer is tried, the nearest first."""
+
+    def __init__(self, root: Path, files: Iterable[Path]) -> None:
+        self.root = root
+        self._folders = {root.parent: _Entry(root.parent, {})}
+        self._by_name: dict[str, list[_Entry]] = defaultdict(list)
+        self._homes: dict[Path, list[_Entry]] = {}
+        self._located: dict[tuple[int, str], Location | None] = {}
+        for file in files:
+            folder = self._folder(file.parent)
+            self._homes[file] = [self._folders[up] for up in file.parents if up in self._folders]
+            if file.name == "__init__.py":
+                folder.file = file
+            elif file.suffix == ".py":
+                entry = folder.children.setdefault(file.stem, _Entry(file, {}))
+                entry.file = entry.file or file
+                self._by_name[file.stem].append(entry)
+
+    def _folder(self, path: Path) -> _Entry:
+        if path not in self._folders:
+            entry = self._folders[path] = _Entry(path, {})
+            self._folder(path.parent).children[path.name] = entry
+            self._by_name[path.name].append(entry)
+        return self._folders[path]
+
+    def is_package(self, folder: Path) -> bool:
+        return folder in self._folders and self._folders[folder].file is not None
+
+    def locate(self, importer: Path, name: str) -> Location | None:
+        """Where a dotted name, as imported in `importer`, is defined."""
+        homes = self._homes[importer]
+        key = id(homes[0]), name
+        if key not in self._located:
+            self._located[key] = self._locate(homes, name)
+        return self._located[key]
+
+    def _locate(self, homes: list[_Entry], name: str) -> Location | None:
+        parts = name.lstrip(".").split(".")
+        if dots := len(name) - len(name.lstrip(".")):
+            return _descend(homes[dots - 1], parts, None) if dots <= len(homes) else None
+        if parts[0] in _INSTALLED or is_tensorflow(name):
+            return None
+        nearby = [home.children[parts[0]] for home in homes if parts[0] in home.children]
+        found = [
+            location for entry in nearby if (location := _descend(entry, parts[1:], entry.path))
+        ]
+        if found:  # `bert/bert.py` must not hide the package in `from bert import modeling`
+            return min(found, key=lambda location: len(location.attributes))
+        # `src/` layouts and `sys.path.append`: trust a name that only one place has.
+        elsewhere = [
+            location
+            for entry in self._by_name.get(parts[0], ())
+            if not (len(parts) > 1 and self.is_package(entry.path.parent) and entry.children)
+            if (location := _descend(entry, parts[1:], entry.path))
+        ]
+        return elsewhere[0] if len(elsewhere) == 1 else None
+
+
+def _descend(entry: _Entry, parts: list[str], top: Path | None) -> Location | None:
+    packages = []
+    while parts and parts[0] in entry.children:
+        if entry.file:
+            packages.append(entry.file)
+        entry, parts = entry.children[parts[0]], parts[1:]
+    return entry.file and Location(entry.file, tuple(parts), top, tuple(packages))

@@ -1,0 +1,174 @@
+"""One source file, with every name traced to the import behind it."""
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tpumigrate.analysis.scopes import Binding, Scopes, bound_name, imported_name
+from tpumigrate.analysis.tree import is_none
+from tpumigrate.names.spelling import is_tensorflow, without_compat
+from tpumigrate.names.verdicts import api_name, module_has
+
+Reexports = Callable[[str], str | None]
+"""From a dotted name in another of the project's modules to the TensorFlow name behind it."""
+
+
+@dataclass(eq=False)
+class Reference:
+    """A whole chain such as `tf.nn.relu` that leads into TensorFlow."""
+
+    name: str
+    nodes: list[ast.expr]
+    """The root `Name`, then each `Attribute` around it."""
+    held: str
+    """What the root stands for, or the first link that TensorFlow's names go on from."""
+    bindings: list[Binding]
+    """Those of the root; empty after a star import."""
+    certain: bool = True
+    """False where the root may hold something else."""
+    reexported: bool = False
+
+    def node_without(self, attributes: int) -> ast.expr:
+        return self.nodes[max(0, len(self.nodes) - 1 - attributes)]
+
+
+class Module(Scopes):
+    def __init__(self, path: Path, text: str, reexports: Reexports | None = None) -> None:
+        super().__init__(text)
+        self.path, self.text = path, text
+        self._reexports = reexports
+        self._targets: dict[Binding, str | None] = {}
+        self._roots: dict[ast.Name, str | None] = {}
+
+    def name_of(self, node: ast.AST) -> str | None:
+        """The dotted name behind an expression, such as `tensorflow.contrib.slim.conv2d`."""
+        attributes = ""
+        while type(node) is ast.Attribute:
+            node, attributes = node.value, f".{node.attr}{attributes}"
+        if type(node) is not ast.Name or node.id not in self.import_roots:
+            return None
+        if node not in self._roots:
+            self._roots[node] = self._root_name(node)
+        root = self._roots[node]
+        return None if root is None else self._follow(root + attributes)
+
+    def api_name(self, node: ast.AST) -> str | None:
+        """Like `name_of`, but the same before and after migration: `tf.estimator.tpu.RunConfig`."""
+        name = self.name_of(node)
+        return None if name is None else api_name(name)
+
+    def target_of(self, binding: Binding) -> str | None:
+        """The dotted name that an import, or an alias of one, binds."""
+        if binding not in self._targets:
+            self._targets[binding] = None  # ends a cycle such as `a = b; b = a`
+            name = binding.imported or (binding.value and self.name_of(binding.value))
+            self._targets[binding] = name or None
+        return self._targets[binding]
+
+    @cached_property
+    def star_imports(self) -> list[str]:
+        stars = (alias for alias in self.nodes(ast.alias) if alias.name == "*")
+        return [imported_name(self.parents[alias], alias).removesuffix("*") for alias in stars]
+
+    @cached_property
+    def import_roots(self) -> set[str]:
+        """The identifiers that may stand for something imported."""
+        roots = set(map(bound_name, self.nodes(ast.alias)))
+        if self.star_imports:
+            roots.update(name for name in self.loads if self._from_star(name))
+        aliases = []
+        for kind in (ast.Assign, ast.AnnAssign):
+            for statement in self.nodes(kind):
+                value = getattr(statement, "value", None)
+                while type(value) is ast.Attribute:
+                    value = value.value
+                if type(value) is ast.Name:
+                    targets = getattr(statement, "targets", None) or [statement.target]  # type: ignore[attr-defined]
+                    aliases += [(t.id, value.id) for t in targets if type(t) is ast.Name]
+        while new := {alias for alias, value in aliases if value in roots} - roots:
+            roots |= new
+        return roots
+
+    @cached_property
+    def calls(self) -> dict[str, list[ast.Call]]:
+        """Calls of imported things, by `api_name`."""
+        found: dict[str, list[ast.Call]] = {}
+        for call in self.nodes(ast.Call):
+            if name := self.api_name(call.func):
+                found.setdefault(name, []).append(call)
+        return found
+
+    @cached_property
+    def method_calls(self) -> dict[str, list[ast.Call]]:
+        """Calls of the form `anything.name(...)`, by that name."""
+        found: dict[str, list[ast.Call]] = {}
+        for call in self.nodes(ast.Call):
+            if type(call.func) is ast.Attribute:
+                found.setdefault(call.func.attr, []).append(call)
+        return found
+
+    def chains(self, identifier: str) -> Iterator[tuple[ast.Name, list[ast.expr], str]]:
+        """Each use of an identifier, with the attributes on it as nodes and as `.a.b`."""
+        parents = self.parents
+        for root in self.loads.get(identifier, ()):
+            nodes: list[ast.expr] = [root]
+            attributes = ""
+            parent = parents[root]
+            while type(parent) is ast.Attribute:
+                nodes.append(parent)
+                attributes += "." + parent.attr
+                parent = parents[parent]
+            yield root, nodes, attributes
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        return [
+            reference
+            for identifier in sorted(self.import_roots)
+            for reference in self._references_from(identifier)
+        ]
+
+    def _references_from(self, identifier: str) -> Iterator[Reference]:
+        everywhere = [self.target_of(binding) for binding in self.all_bindings(identifier)]
+        leads_in = any(name and is_tensorflow(name) for name in everywhere)
+        if not (leads_in or self._reexports or self.star_imports):
+            return
+        for root, nodes, attributes in self.chains(identifier):
+            bindings = self.bindings(root)
+            held = self._roots[root] = self._root_name(root)
+            if held is None:
+                for name in filter(None, map(self.target_of, bindings)):
+                    if is_tensorflow(name):
+                        yield Reference(name + attributes, nodes, name, bindings, certain=False)
+            elif is_tensorflow(held):
+                yield Reference(held + attributes, nodes, held, bindings)
+            elif is_tensorflow(name := self._follow(held + attributes)):
+                links = [self.name_of(node) or "" for node in nodes]
+                first = next(link for link in links if is_tensorflow(link))
+                yield Reference(name, nodes, first, bindings, reexported=True)
+
+    def _root_name(self, root: ast.Name) -> str | None:
+        bindings = self.bindings(root)
+        if len(bindings) == 1:
+            return self.target_of(bindings[0])
+        if not bindings:
+            return self._from_star(root.id)
+        # `tf = None` after a failed import does not make `tf.nn` mean anything else.
+        names = [self.target_of(binding) for binding in bindings if not is_none(binding.value)]
+        if len({name and without_compat(name) for name in names}) != 1:
+            return None
+        return max(names, key=lambda name: len(name or ""))
+
+    def _from_star(self, identifier: str) -> str | None:
+        for prefix in reversed(self.star_imports):
+            if is_tensorflow(prefix):
+                if module_has(prefix.removesuffix("."), identifier):
+                    return prefix + identifier
+            elif self._reexports and self._reexports(prefix + identifier):
+                return prefix + identifier
+        return None
+
+    def _follow(self, name: str) -> str:
+        return (self._reexports and self._reexports(name)) or name

@@ -1,0 +1,113 @@
+"""The project as a whole: who imports whom, and what each module passes on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+
+from tpumigrate.analysis.facts import Facts
+from tpumigrate.analysis.layout import Layout, Location
+from tpumigrate.analysis.module import Reexports
+from tpumigrate.names.spelling import is_tensorflow
+
+Graph = Mapping[Path, Iterable[Path]]
+
+
+def reachable(graph: Graph, starts: Iterable[Path]) -> set[Path]:
+    """The starts and everything that they lead to."""
+    seen = set(starts)
+    waiting = list(seen)
+    while waiting:
+        for following in graph[waiting.pop()]:
+            if following not in seen:
+                seen.add(following)
+                waiting.append(following)
+    return seen
+
+
+class Project:
+    def __init__(self, root: Path, facts: dict[Path, Facts], pinned: Mapping[Path, str]) -> None:
+        self.root, self.facts = root, facts
+        self.pinned = pinned
+        """By folder, the TensorFlow version that the requirements there ask for."""
+        self.layout = Layout(root, facts)
+        self.imports: dict[Path, set[Path]] = {path: set() for path in facts}
+        self.importers: dict[Path, set[Path]] = {path: set() for path in facts}
+        self.imported_as: dict[Path, set[Path]] = defaultdict(set)
+        """For each file, the top folders or files that absolute imports reach it through."""
+        self.taken_from: dict[Path, set[str]] = defaultdict(set)
+        """For each file, its TensorFlow aliases that other files use."""
+        self.borrowed: dict[Path, set[str]] = defaultdict(set)
+        """For each file, the TensorFlow names that it reaches through other files."""
+        self._alias_names = self._names_that_may_lead_to_tensorflow()
+        for path in facts:
+            self._link(path)
+        self.tensorflow_files = {
+            path for path in facts if facts[path].imports_tensorflow or path in self.borrowed
+        }
+        self.tensorflow_programs = reachable(
+            self.imports, reachable(self.importers, self.tensorflow_files)
+        )
+        """Every file that runs in one process with TensorFlow."""
+
+    def locate(self, importer: Path, name: str) -> Location | None:
+        return self.layout.locate(importer, name)
+
+    def reexports(self, path: Path) -> Reexports | None:
+        return partial(self._follow, path) if path in self.borrowed else None
+
+    def loaded_by(self, path: Path, name: str) -> list[Path]:
+        """The project's files that importing a name runs."""
+        location = self.locate(path, name)
+        return [*location.packages, location.file] if location else []
+
+    def _names_that_may_lead_to_tensorflow(self) -> set[str]:
+        exports = [item for facts in self.facts.values() for item in facts.exports.items()]
+        names = {name for name, target in exports if is_tensorflow(target)}
+        while new := {n for n, t in exports if not names.isdisjoint(t.split("."))} - names:
+            names |= new
+        return names
+
+    def _link(self, path: Path) -> None:
+        facts = self.facts[path]
+        for imported in facts.imports:
+            location = self.locate(path, imported.name)
+            if location is None:
+                continue
+            if location.top:
+                self.imported_as[location.file].add(location.top)
+            for loaded in (*location.packages, location.file):
+                if loaded != path:
+                    self.imports[path].add(loaded)
+                    self.importers[loaded].add(path)
+        for name in facts.foreign_names:
+            trail: list[tuple[Path, str]] = []
+            if target := self._follow(path, name, trail):
+                self.borrowed[path].add(target)
+                for exporter, identifier in trail:
+                    self.taken_from[exporter].add(identifier)
+
+    def _follow(
+        self, path: Path, name: str, trail: list[tuple[Path, str]] | None = None
+    ) -> str | None:
+        """The TensorFlow name behind a name of the project's, if there is one."""
+        if is_tensorflow(name):
+            return name if trail else None
+        if self._alias_names.isdisjoint(name.split(".")):
+            return None
+        location = self.locate(path, name)
+        if location is None or not location.attributes:
+            return None
+        trail = [] if trail is None else trail
+        identifier, *rest = location.attributes
+        if (location.file, identifier) in trail:
+            return None
+        trail.append((location.file, identifier))
+        facts = self.facts[location.file]
+        if identifier in facts.exports:
+            candidates = [facts.exports[identifier]]
+        else:
+            stars = (i.name for i in facts.imports if i.name.endswith("*"))
+            candidates = [star[:-1] + identifier for star in stars if not is_tensorflow(star)]
+        followed = (self._follow(location.file, ".".join([c, *rest]), trail) for c in candidates)
+        return next(filter(None, followed), None)

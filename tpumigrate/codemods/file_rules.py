@@ -1,0 +1,48 @@
+"""Rules about files as a whole. The pipeline applies them, since a codemod does no I/O."""
+
+from tpumigrate.codemods.rule import Rule
+
+FILE_ERROR = Rule(
+    "file-error",
+    "file",
+    "Report a file that could not be read, parsed or written.",
+    "The file is left whole, the others are migrated, and the exit status is 2. This also covers "
+    "a file past the limits of size and nesting. It cannot be ignored; use `--exclude`.",
+)
+PYTHON_2 = Rule(
+    "python2-syntax",
+    "file",
+    "Convert Python 2 syntax in a TensorFlow program.",
+    "A file that only Python 2 can parse is converted with fissix. No converter can tell where "
+    "`/` meant whole-number division or where `str` meant bytes, so a note asks you to look.",
+    before='import tensorflow as tf\n\nprint "ready"\n',
+    after='import tensorflow as tf\n\nprint("ready")\n',
+)
+REQUIREMENTS = Rule(
+    "requirements",
+    "file",
+    "Update the TensorFlow pins, and add what the result imports.",
+    "`requirements*.txt` is edited. For `setup.py`, `setup.cfg`, `pyproject.toml`, conda "
+    "environments, and companions such as tensorflow-hub, the finding says what to change.",
+)
+NOTEBOOK_SETUP = Rule(
+    "notebook-setup",
+    "file",
+    "Make a notebook install the target TensorFlow.",
+    "Colab no longer accepts `%tensorflow_version 1.x`. It becomes a `%pip install` line, and a "
+    "TensorFlow 1 pin on a `pip install` line is updated. Code that a cell magic such as "
+    "`%%writefile` holds as text is reported.",
+)
+SYMBOLIC_LINK = Rule(
+    "symbolic-link",
+    "file",
+    "Note a symbolic link that leads out of the tree.",
+    "Links are never followed. What a link points to is migrated only if it is inside the tree.",
+)
+SUPPORT_PACKAGE = Rule(
+    "support-package",
+    "file",
+    "Write the `tpu_support` modules that the result imports.",
+    "Only the modules in use are written, where the importing file finds them. They are yours "
+    "from then on: one that exists is not overwritten, and none depends on tpumigrate.",
+)

@@ -1,0 +1,36 @@
+"""Reports a file that would be migrated one way as TensorFlow 1 and another way as 2."""
+
+import ast
+
+from tpumigrate.analysis.tree import position
+from tpumigrate.codemods.rule import Rule
+from tpumigrate.names import public_api
+from tpumigrate.names.spelling import short
+from tpumigrate.rewriting.editor import Editor
+
+RULE = Rule(
+    "unknown-version",
+    "api",
+    "Report code whose meaning depends on a TensorFlow version that cannot be told.",
+    "Nothing in the file, its neighbours or the project's pins shows whether it was written for "
+    "TensorFlow 1 or 2, or they disagree. It uses a name that means something else in each, and "
+    "a wrong guess would change results silently. Say which with `--source`.",
+    before="import tensorflow as tf\n\n\ndef thin(x):\n    return tf.nn.dropout(x, 0.1)\n",
+)
+
+
+@RULE.on(ast.Module)
+def report_ambiguous_name(file: Editor, _root: ast.Module) -> None:
+    if file.version is not None:
+        return
+    for use in sorted(file.module.references, key=lambda use: position(use.nodes[0])):
+        node = use.nodes[-1]
+        parent = file.module.parents[node]
+        call = parent if isinstance(parent, ast.Call) and parent.func is node else None
+        if not public_api.means_the_same(use.name, call) and file.manual(
+            RULE,
+            node,
+            f"`{short(use.name)}` differs between TensorFlow 1 and 2, and nothing shows which "
+            "this file was written for. Run again with --source tf1 or --source tf2.",
+        ):
+            return

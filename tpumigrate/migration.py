@@ -1,0 +1,66 @@
+"""The result of a migration, before anything is written."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tpumigrate.findings import Finding, Status
+from tpumigrate.settings import Target
+
+if TYPE_CHECKING:
+    from tpumigrate.codemods.rule import Rule
+
+
+def display_path(path: Path) -> str:
+    """Relative to the current folder if it is inside it."""
+    inside = path.is_relative_to(os.getcwd())
+    return (path.relative_to(os.getcwd()) if inside else path).as_posix()
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    """Absolute."""
+    old: bytes | None
+    """None for a new file."""
+    new: bytes
+    is_support: bool = False
+
+
+@dataclass
+class Outcome:
+    """What one step of the pipeline adds to a migration."""
+
+    changes: list[Change] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    imported: set[str] = field(default_factory=set)
+    """Modules that the changes import."""
+
+    def report(
+        self, rule: Rule, path: Path, status: Status, message: str, line: int = 1, column: int = 1
+    ) -> None:
+        finding = Finding(display_path(path), line, column, rule.name, rule.kind, status, message)
+        self.findings.append(finding)
+
+
+@dataclass
+class Migration:
+    target: Target
+    changes: list[Change] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    requirements: list[str] = field(default_factory=list)
+    """What to install in order to run the result, as pip takes it."""
+    roots: list[Path] = field(default_factory=list)
+    """The folder of each project that was analysed."""
+    files_read: int = 0
+
+    def with_status(self, status: Status) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == status]
+
+    @property
+    def errors(self) -> list[Finding]:
+        """Files that could not be read, parsed or written."""
+        return [finding for finding in self.findings if finding.rule == "file-error"]

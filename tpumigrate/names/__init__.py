@@ -1,0 +1,1 @@
+"""What became of each TensorFlow name, looked up in the tables under `data/`."""

@@ -1,0 +1,1 @@
+"""The diff, the summary and the reports."""

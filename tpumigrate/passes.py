@@ -1,0 +1,128 @@
+"""The two things that are done to each file: learn from it, then migrate it."""
+
+import symtable
+import sys
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tpumigrate.analysis.facts import Facts, collect_facts
+from tpumigrate.analysis.knowledge import Knowledge
+from tpumigrate.analysis.tree import MAX_DEPTH, parse
+from tpumigrate.codemods import all_rules
+from tpumigrate.codemods.dependencies import update_notebook_setup
+from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP, PYTHON_2
+from tpumigrate.codemods.rule import run_rules
+from tpumigrate.files.document import Unreadable
+from tpumigrate.files.notebook import Notebook
+from tpumigrate.files.reading import Source, read_source
+from tpumigrate.files.requirements import packages_for
+from tpumigrate.findings import Finding
+from tpumigrate.migration import Change, Outcome
+from tpumigrate.rewriting.editor import Editor
+from tpumigrate.settings import Settings
+from tpumigrate.support.bundle import bundle
+from tpumigrate.surveys import surveys_for
+
+_FRAMES_PER_LEVEL = 8  # libcst and the rules recurse through a deep expression
+
+
+@dataclass
+class Study:
+    """The first pass's result for one file."""
+
+    facts: Facts | None = None
+    survey_facts: dict[str, Any] = field(default_factory=dict)
+    needs_second_pass: bool = False
+    """Even if it turns out to be in no TensorFlow program."""
+    outcome: Outcome = field(default_factory=Outcome)
+
+
+def study_file(path: Path, settings: Settings, contents: Mapping[Path, bytes]) -> Study:
+    study = Study()
+    try:
+        source = _read(path, contents, None)
+        facts = collect_facts(source.module)
+        surveys = surveys_for(settings.target)
+        study.survey_facts = {survey.name: survey.collect(source.module) for survey in surveys}
+    except Exception as error:
+        _report_failure(study.outcome, path, error)
+        return study
+    if source.document.version_hint:
+        facts.evidence.versions.add(source.document.version_hint)
+    study.facts = facts
+    study.needs_second_pass = b"tensorflow" in source.data or bool(source.python2_line)
+    return study
+
+
+def migrate_file(
+    path: Path, knowledge: Knowledge, settings: Settings, contents: Mapping[Path, bytes]
+) -> Outcome:
+    try:
+        return _migrate(_read(path, contents, knowledge), knowledge, settings)
+    except Exception as error:  # one file must not stop the rest
+        outcome = Outcome()
+        _report_failure(outcome, path, error)
+        return outcome
+
+
+def _read(path: Path, contents: Mapping[Path, bytes], knowledge: Knowledge | None) -> Source:
+    if sys.getrecursionlimit() < MAX_DEPTH * _FRAMES_PER_LEVEL:
+        sys.setrecursionlimit(MAX_DEPTH * _FRAMES_PER_LEVEL)
+    return read_source(path, contents.get(path), knowledge and knowledge.project.reexports(path))
+
+
+def _migrate(source: Source, knowledge: Knowledge, settings: Settings) -> Outcome:
+    path, outcome = source.module.path, Outcome()
+    file = Editor(source.module, knowledge, settings)
+    if source.python2_line and not _convert_python2(source, file, outcome):
+        return outcome
+    run_rules((rule for rule in all_rules().values() if rule.is_enabled(settings)), file)
+    text = file.finish()
+    if text != source.module.text:
+        _check(text)
+    findings = sorted(file.findings)
+    if isinstance(source.document, Notebook) and file.allows(NOTEBOOK_SETUP, source.module.root):
+        packages = packages_for(bundle(file.imports.modules, settings.target)[1], settings.target)
+        findings += update_notebook_setup(source.document, settings.target, packages)
+    outcome.findings += source.place(findings)
+    if text != source.document.text or isinstance(source.document, Notebook):
+        if (new := source.document.encode(text)) != source.data:
+            outcome.changes.append(Change(path, source.data, new))
+    outcome.imported = file.imports.modules
+    return outcome
+
+
+def _convert_python2(source: Source, file: Editor, outcome: Outcome) -> bool:
+    def report(status: Any, message: str) -> None:
+        finding = Finding("", source.python2_line or 1, 1, PYTHON_2.name, "file", status, message)
+        outcome.findings += source.place([finding])
+
+    if not file.allows(PYTHON_2, source.module.root):
+        raise Unreadable("it is Python 2, and python2-syntax is off", source.python2_line or 1)
+    if source.module.path not in file.project.tensorflow_programs:
+        report("manual", "This is Python 2, but in no TensorFlow program, so it is left as it is.")
+        return False
+    report("fixed", "Python 2 syntax was converted to Python 3.")
+    report("note", "Check each `/` between integers, and each `str` that holds bytes: division "
+           "and text differ in Python 3.")  # fmt: skip
+    return True
+
+
+def _check(text: str) -> None:
+    """Parse the result again. `symtable` does it in half the time, but is stricter."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            symtable.symtable(text, "result", "exec")
+        except SyntaxError:
+            parse(text)
+
+
+def _report_failure(outcome: Outcome, path: Path, error: Exception) -> None:
+    if not isinstance(error, Unreadable):
+        error = Unreadable(f"tpumigrate failed on it, which is a bug ({error!r})")
+    message = f"This file is left as it is: {error.message.rstrip('.')}."
+    outcome.report(FILE_ERROR, path, "manual", message, error.line, error.column)

@@ -1,0 +1,1 @@
+"""What a rule edits with, and how its edits become text."""

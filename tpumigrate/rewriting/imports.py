@@ -1,0 +1,255 @@
+"""Spells a replacement where it is used, importing what that takes and no more."""
+
+import ast
+import keyword
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import count
+
+import libcst as cst
+
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.scopes import Binding, imported_name
+from tpumigrate.analysis.tree import end_position, position
+from tpumigrate.names.spelling import V1, is_tensorflow, is_within, without_compat
+from tpumigrate.names.verdicts import dotted
+from tpumigrate.rewriting.splice import Splice
+from tpumigrate.rewriting.statements import Statements
+from tpumigrate.support.home import PACKAGE, Home
+
+THIRD_PARTY_ORDER, SUPPORT_ORDER = -2, -1
+_LINE_LENGTH = 78
+
+
+@dataclass
+class _Added:
+    local: str
+    uses: list[ast.AST]
+    comment: str = ""
+
+
+def _merged(codes: list[str]) -> list[str]:
+    """Names that came from one statement, and go to one module, stay on one line if they fit."""
+    merged: list[str] = []
+    for code in codes:
+        module, _, names = code.partition(" import ")
+        follows = bool(merged) and merged[-1].startswith(f"{module} import ")
+        if follows and code.startswith("from ") and len(merged[-1] + names) < _LINE_LENGTH:
+            merged[-1] += f", {names}"
+        else:
+            merged.append(code)
+    return merged
+
+
+class Imports:
+    def __init__(self, module: Module, splice: Splice, statements: Statements, home: Home) -> None:
+        self._module, self._splice, self._statements = module, splice, statements
+        self.home = home
+        self.modules: set[str] = set()
+        """Everything that the edits import, support modules as `tpu_support.name`."""
+        self._rebound: dict[Binding, str | None] = {}
+        self._dropped: set[Binding] = set()
+        self._markers: dict[ast.AST, ast.stmt] = {}
+        self._added: dict[str, _Added] = {}
+        self._alias_changes: dict[ast.stmt, dict[ast.alias, list[str]]] = defaultdict(dict)
+
+    def spell(self, to: str, at: ast.AST) -> str:
+        """Code for `module:attribute.path` that is valid at a node."""
+        module, _, path = to.partition(":")
+        if module == "tf":
+            base = self._visible(V1, at)
+            if base is None and (plain := self._visible_tensorflow(at)):
+                base = f"{plain}.compat.v1"
+            base = base or self._add(V1, at, ["tf", "tf1", "tf_v1"])
+        else:
+            last = module.rpartition(".")[2]
+            base = self._visible(module, at) or self._add(module, at, [last, f"{last}_lib"])
+        return f"{base}.{path}" if path else base
+
+    def require(self, module: str, at: ast.AST) -> None:
+        """Import a module for its effect alone."""
+        if not self.has(module, at):
+            self.spell(module, at)
+            self._added[module].comment = "  # noqa: F401 (imported for its effect)"
+
+    def has(self, module: str, at: ast.AST) -> bool:
+        """Whether the original code imports a module in time for a node."""
+        return self._visible(module, at) is not None
+
+    def just_after(self, statement: ast.stmt) -> ast.AST:
+        """A place to spell names at, for code that is inserted after a statement."""
+        line, column = end_position(statement)
+        marker = ast.Pass(lineno=line, col_offset=column, end_lineno=line, end_col_offset=column)
+        self._module.parents[marker] = self._module.parents[statement]
+        self._markers[marker] = statement
+        return marker
+
+    def rebind(self, binding: Binding, to: str) -> None:
+        """Make an import or an alias bind its name to something else."""
+        module, _, path = to.partition(":")
+        if module == "tf" and not path:
+            module = V1
+        if module == "tf" or "." in path:
+            self.assign(binding, self.spell(to, binding.node))
+        else:
+            self._replace(binding, [self._statement(module, path, binding.name)])
+            self._rebound[binding] = dotted(f"{module}:{path}")
+
+    def assign(self, binding: Binding, value: str) -> None:
+        self._replace(binding, [f"{binding.name} = {value}"])
+
+    def drop(self, binding: Binding) -> None:
+        self._dropped.add(binding)
+        self._replace(binding, [])
+
+    def mark_rebound(self, binding: Binding, name: str) -> None:
+        """Say that a rule's own edit made a binding stand for another module."""
+        self._rebound[binding] = name
+
+    def is_dropped(self, binding: Binding) -> bool:
+        return binding in self._dropped
+
+    def target_of(self, binding: Binding) -> str | None:
+        """What a binding stands for once the edits are made."""
+        return self._rebound.get(binding, self._module.target_of(binding))
+
+    def _replace(self, binding: Binding, codes: list[str]) -> None:
+        self._rebound[binding] = None
+        if codes:
+            self._dropped.discard(binding)
+        statement = self._module.statement_of(binding.node)
+        if isinstance(binding.node, ast.alias):
+            self._alias_changes[statement][binding.node] = codes
+        else:
+            self._statements.replace(statement, codes)
+
+    def _statement(self, module: str, member: str, local: str) -> str:
+        self.modules.add(module)
+        if not member:
+            if module == V1 or "." not in module:
+                return f"import {module}" + (f" as {local}" if local != module else "")
+            module, _, member = module.rpartition(".")
+        tail = f"import {member}" + (f" as {local}" if local != member else "")
+        if not is_within(module, PACKAGE):
+            return f"from {module} {tail}"
+        if self.home.either_way:
+            return f"if __package__:\n    from .{module} {tail}\nelse:\n    from {module} {tail}"
+        return f"from {self.home.package}{module.removeprefix(PACKAGE)} {tail}"
+
+    def _names_at(self, at: ast.AST) -> list[tuple[str, set[str]]]:
+        """The imported names that are in force at a node, with what each may stand for."""
+        module, names = self._module, []
+        for identifier in sorted(module.import_roots, key=lambda name: (len(name), name)):
+            bindings = module.lookup(identifier, at)
+            runs_later = bool(bindings) and module.function_of(at) is not None
+            if bindings and (
+                (runs_later and module.function_of(bindings[0].node) is not module.function_of(at))
+                or position(bindings[0].node) < position(at)
+            ):
+                names.append((identifier, {self.target_of(b) or "" for b in bindings}))
+        return names
+
+    def _visible(self, wanted: str, at: ast.AST) -> str | None:
+        for identifier, targets in self._names_at(at):
+            if all(f".{target}".endswith(f".{wanted}") for target in targets) and (
+                targets == {wanted} or is_within(wanted, PACKAGE)
+            ):
+                return identifier
+        return None
+
+    def _visible_tensorflow(self, at: ast.AST) -> str | None:
+        for identifier, targets in self._names_at(at):
+            if {without_compat(target) for target in targets} == {"tensorflow"}:
+                return identifier
+        return None
+
+    def _add(self, module: str, at: ast.AST, preferred: list[str]) -> str:
+        if module not in self._added:
+            taken = {added.local for added in self._added.values()}
+            numbered = (f"{preferred[0]}_{number}" for number in count(2))
+            local = next(
+                name
+                for names in (preferred, numbered)
+                for name in names
+                if not (self._module.mentions(name) or name in taken or keyword.iskeyword(name))
+            )
+            self._added[module] = _Added(local, [])
+        self._added[module].uses.append(at)
+        return self._added[module].local
+
+    def finish(self) -> None:
+        for module, added in sorted(self._added.items(), key=lambda i: (i[0] != V1, i[0])):
+            code = self._statement(module, "", added.local)
+            code = "\n".join(
+                line + (added.comment if " import " in f" {line}" else "")
+                for line in code.split("\n")
+            )
+            is_support = is_within(module, PACKAGE)
+            places = {self._place(use, is_support) for use in added.uses}
+            for statement, after in self._first_per_block(places):
+                insert = self._statements.insert_after if after else self._statements.insert_before
+                insert(statement, code, SUPPORT_ORDER if is_support else THIRD_PARTY_ORDER)
+        for statement, changes in self._alias_changes.items():
+            assert isinstance(statement, ast.Import | ast.ImportFrom)
+            codes = _merged([code for alias in statement.names for code in changes.get(alias, ())])
+            if len(changes) < len(statement.names):
+                codes.insert(0, self._without(statement, set(changes)))
+            self._statements.replace(statement, codes)
+
+    def _without(self, statement: ast.Import | ast.ImportFrom, removed: set[ast.alias]) -> str:
+        indent = self._splice.indent(statement)
+        code = self._splice.source(statement).replace("\r\n", "\n").replace(f"\n{indent}", "\n")
+        line = cst.ensure_type(cst.parse_statement(code), cst.SimpleStatementLine)
+        node = line.body[0]
+        assert isinstance(node, cst.Import | cst.ImportFrom)
+        assert not isinstance(node.names, cst.ImportStar)
+        kept = [n for n, a in zip(node.names, statement.names, strict=True) if a not in removed]
+        kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
+        return cst.Module([]).code_for_node(node.with_changes(names=kept))
+
+    def _place(self, use: ast.AST, is_support: bool) -> tuple[ast.stmt, bool]:
+        """Where an import goes, and whether after that statement: as lazy as TensorFlow's own."""
+        module = self._module
+        if use in self._markers:
+            return self._markers[use], True
+        around = [use, *module.ancestors(use)]
+        anchors = [s for s in module.imports() if self._brings_tensorflow(s)]
+        for scope in reversed([module.function_of(node) for node in around[:-1]]):
+            here = [anchor for anchor in anchors if module.function_of(anchor) is scope]
+            if scope is module.function_of(use):
+                here = [anchor for anchor in here if position(anchor) < position(use)]
+            for anchor in here:
+                block = module.block_of(anchor)
+                if len(here) == 1 or any(node in block for node in around):
+                    if anchor in around:
+                        return anchor, False
+                    return self.end_of_imports(anchor, around) if is_support else anchor, True
+            if here:  # one of several conditional imports
+                outer = [n for n in module.ancestors(here[0]) if n not in around]
+                return next(n for n in reversed(outer) if isinstance(n, ast.stmt)), False
+        top = around[-2]
+        assert isinstance(top, ast.stmt)
+        earlier = [
+            s for s in module.imports() if s in module.root.body[: module.root.body.index(top)]
+        ]
+        return (earlier[-1], True) if earlier else (top, False)
+
+    def _first_per_block(self, places: set[tuple[ast.stmt, bool]]) -> list[tuple[ast.stmt, bool]]:
+        first: dict[int, tuple[ast.stmt, bool]] = {}
+        for statement, after in sorted(places, key=lambda place: (position(place[0]), place[1])):
+            first.setdefault(id(self._module.block_of(statement)), (statement, after))
+        return list(first.values())
+
+    def _brings_tensorflow(self, statement: ast.Import | ast.ImportFrom) -> bool:
+        return any(is_tensorflow(imported_name(statement, alias)) for alias in statement.names)
+
+    def end_of_imports(self, statement: ast.stmt, before: list[ast.AST] | None = None) -> ast.stmt:
+        """The last of the run of imports that starts here, stopping short of `before`."""
+        block = self._module.block_of(statement)
+        for following in block[block.index(statement) + 1 :]:
+            if not isinstance(following, ast.Import | ast.ImportFrom) or following in (
+                before or ()
+            ):
+                break
+            statement = following
+        return statement

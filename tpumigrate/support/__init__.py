@@ -1,0 +1,1 @@
+"""Choosing and generating the `tpu_support` files that a migration adds."""
