@@ -4,6 +4,8 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from tpumigrate.smoke.probe.journal import TOLERANCE
+
 StageName = Literal["cpu_run", "tpu_dry_run", "parity"]
 StageStatus = Literal["passed", "failed", "skipped"]
 
@@ -12,7 +14,6 @@ STAGE_TITLES: dict[StageName, str] = {
     "tpu_dry_run": "TPU dry run",
     "parity": "Parity",
 }
-TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)

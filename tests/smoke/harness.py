@@ -1,0 +1,73 @@
+"""Run a script of the test's own under the probe, with fake cloud commands first on PATH."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from tpumigrate.smoke.command import parse_command
+from tpumigrate.smoke.options import SmokeOptions
+from tpumigrate.smoke.preflight import ISOLATION
+from tpumigrate.smoke.process import Run, run_together
+
+
+def _isolation(network):
+    with tempfile.TemporaryDirectory() as folder:
+        return subprocess.run([*ISOLATION, folder, network], capture_output=True, text=True).stdout
+
+
+ISOLATED = _isolation("off").strip()
+needs_namespaces = pytest.mark.skipif(not ISOLATED, reason="no network namespaces here")
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text))
+    return path
+
+
+def fake_cloud_commands(tmp_path, monkeypatch):
+    """Returns a function that says whether one of them ran.
+
+    Each leaves a marker in the log too, since read-only mounts could stop the file.
+    """
+    for name in ("gsutil", "gcloud"):
+        script = f'#!/bin/sh\necho FAKE-COMMAND-RAN >&2\ntouch "{tmp_path}/ran"\n'
+        write(tmp_path / "bin" / name, script).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return lambda log: "FAKE-COMMAND-RAN" in log or (tmp_path / "ran").exists()
+
+
+def probe(tmp_path, source, *, command="main.py", changes=None, **settings):
+    project = tmp_path / "project"
+    write(project / "main.py", source)
+    run = Run(
+        "Test",
+        "cpu",
+        Path(tempfile.mkdtemp(dir=tmp_path)) / "scratch",
+        options=SmokeOptions(command, **{"timeout": 120, **settings}),
+        command=parse_command(command, [project]),
+        root=project,
+        changes=changes or {},
+        python=os.environ.get("TPUMIGRATE_TEST_PYTHON", sys.executable),
+    )
+    run_together([run])
+    return run
+
+
+def succeeded(run):
+    assert run.events("finished") and not run.events("error"), run.log
+    return run
+
+
+def held_back(run, kind):
+    return [event["what"] for event in run.events("held_back") if event["kind"] == kind]
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_text() for path in files}

@@ -1,0 +1,114 @@
+"""Turn what went wrong in a run into the user's own file and line, and the rule behind it."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tpumigrate.findings import Finding
+from tpumigrate.smoke.process import Run
+from tpumigrate.smoke.result import Failure, StageName
+
+_MOST_ERROR_LINES = 12
+# From here on, TensorFlow quotes stacks, which the log has.
+_STACKS = re.compile(r"\n\s*(Errors may have originated|Original stack trace|Stack trace for op)")
+_FRAME = re.compile(r'^[ \t]*(File "[^"\n]+", line \d+|/\S+\.py:\d+ \w+).*\n(?: {4,}\S.*\n)?', re.M)
+
+
+@dataclass(frozen=True)
+class Location:
+    path: str
+    line: int
+    in_original: bool
+    source: str
+
+
+def locate(run: Run, places: Iterable[Sequence[str | int]]) -> Location | None:
+    """The first place in the user's own code, or else in the support code that was added."""
+    found = [(Path(run.in_users_terms(str(copy))), int(line)) for copy, line in places]
+    found = [(Path(os.path.normpath(path)), line) for path, line in found]
+    found.sort(key=lambda place: "tpu_support" in place[0].parts)
+    if not found:
+        return None
+    path, line = found[0]
+    before = path.read_bytes().splitlines() if path.is_file() else []
+    after = run.changes[path].splitlines() if path in run.changes else before
+    original = original_line(before, after, line)
+    source = b"".join((before[original - 1 :] if original else after[line - 1 :])[:1])
+    text = source.decode(errors="replace").strip()
+    return Location(os.path.relpath(path), original or line, original is not None, text)
+
+
+def original_line(before: list[bytes], after: list[bytes], line: int) -> int | None:
+    """The line that became `line`; None for one that the migration added."""
+    matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+    for tag, start, end, new_start, new_end in matcher.get_opcodes():
+        if new_start < line <= new_end and tag != "insert":
+            if end - start == new_end - new_start:
+                return start + line - new_start
+            likeness = difflib.SequenceMatcher(None, b"", after[line - 1])
+            scores = {}
+            for index in range(start, end):
+                likeness.set_seq1(before[index])
+                scores[index + 1] = likeness.ratio()
+            return max(scores, key=scores.__getitem__)
+    return None
+
+
+def failure_of(run: Run, stage: StageName, timeout: float) -> Failure | None:
+    if errors := run.events("error"):
+        text, places = run.in_users_terms(errors[0]["text"]), errors[0]["places"]
+    elif run.events("finished") or run.exit_status == 0:
+        return None
+    else:
+        places = next((event["places"] for event in reversed(run.events("call"))), [])
+        last_words = "\n".join(run.log.strip().splitlines()[-3:])
+        text = f"the process ended with status {run.exit_status}\n{last_words}"
+        if run.timed_out:
+            text = f"the time limit of {timeout:g} s was reached; --smoke-timeout raises it"
+    failure = Failure(stage, _shortened(text), hint=_hint(run, text))
+    if where := locate(run, places):
+        failure = replace(failure, path=where.path, line=where.line, source=where.source)
+        return failure if where.in_original else replace(failure, line_in="migrated")
+    return failure
+
+
+def _shortened(text: str) -> str:
+    text = re.sub(r"^tensorflow\.[\w.]+\.(?=\w+:)", "", _STACKS.split(text)[0])
+    text = re.sub(r"(?s)Detected at node .*? defined at \(most recent call last\):", "", text)
+    lines = [line.strip() for line in _FRAME.sub("", text + "\n").splitlines() if line.strip()]
+    if len(lines) > 1 and lines[0].endswith(("in user code:", "in converted code:", "error:")):
+        name = lines.pop(0).partition(":")[0]
+        lines[0] = lines[0] if lines[0].startswith(name) else f"{name}: {lines[0]}"
+    return "\n".join(lines[:_MOST_ERROR_LINES])
+
+
+def _hint(run: Run, text: str) -> str | None:
+    if url := re.search(r"\b(?!grpc|http)[a-z][a-z0-9]*://[^/\s'\";]+", text):
+        return f"Buckets start empty here. --smoke-bucket {url[0]}=FOLDER gives one its files."
+    if "Read-only file system" in text:
+        return "The smoke run refuses writes outside its scratch copy that it cannot redirect."
+    if re.search("Network is unreachable|name resolution|Connection refused", text):
+        return "The network is off during a smoke run."
+    if run.events("held_back") and any(e["kind"] == "command" for e in run.events("held_back")):
+        return "External commands were not run and printed nothing, which may be the cause."
+    return None
+
+
+def explained(
+    failure: Failure, findings: Sequence[Finding], errors: Mapping[str, Sequence[str]]
+) -> Failure:
+    """Name the rule: by the error that it prevents, or by what it left to do on that line."""
+    left = [finding for finding in findings if finding.status == "manual"]
+    here = [f for f in left if (f.path, f.line) == (failure.path, failure.line)]
+    here = here if failure.line_in == "original" else []
+    rules = [rule for rule, parts in errors.items() if any(p in failure.error for p in parts)]
+    # One error can have several causes: prefer the one that was found in this code.
+    found = [
+        f for f in here + [f for f in left if f.path == failure.path] + left if f.rule in rules
+    ]
+    if finding := next(iter(found or ([] if rules else here)), None):
+        return replace(failure, rule=finding.rule, hint=str(finding))
+    return replace(failure, rule=rules[0]) if rules else failure

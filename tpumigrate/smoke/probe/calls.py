@@ -1,0 +1,93 @@
+"""One call that trains, evaluates or predicts, and what is recorded of it."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import math
+import os
+import pickle
+from typing import Any, Iterator, Mapping
+
+import numpy as np
+
+from . import journal
+from .blame import CheckFailed, blamed
+from .journal import Place, plan
+
+# Before the last step, a large variable is kept as an even sample of this many values.
+SAMPLE = 1 << 16
+
+_counts: collections.Counter[str] = collections.Counter()
+_running: list[Call] = []
+
+
+class Call:
+    def __init__(self, kind: str, cores: int = 0) -> None:
+        _counts[kind] += 1
+        self.kind = kind
+        self.label = kind if _counts[kind] == 1 else f"{kind} {_counts[kind]}"
+        self.cores = cores  # 0 unless the script wants this call on a TPU.
+        self.steps = 0
+        self.batches: list[list[Any]] = []
+        self.input_fn: Any = None
+        self.traced: Any = None  # The last call of model_fn.
+        self.built: Any = None  # Its call for the TPU graph.
+        self.loss_places: list[Place] = []
+        journal.emit("call", call=self.label, places=journal.users_only(journal.stack()))
+
+    @property
+    def is_done(self) -> bool:
+        return self.steps >= plan.steps
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        _running.append(self)
+        try:
+            yield
+        finally:
+            _running.pop()
+
+    def step(self, loss: Any = None) -> None:
+        self.steps += 1
+        loss = None if loss is None else float(np.mean(loss))
+        journal.emit("step", call=self.label, step=self.steps, loss=loss)
+        if loss is not None and not math.isfinite(loss):
+            error = CheckFailed(f"the loss is {loss} at step {self.steps} of {self.label}")
+            raise blamed(error, self.loss_places)
+
+    def batch(self, values: list[Any]) -> None:
+        if len(self.batches) < plan.steps:
+            self.batches.append(values)
+            self.keep("batch", dict(enumerate(values)), len(self.batches))
+
+    def variables(self, values: Mapping[str, Any]) -> None:
+        """The variables after the steps so far."""
+        for name, value in values.items():
+            value = np.asarray(value)
+            # Infinity is a fair value for a variable, such as the best loss so far.
+            if self.steps and value.dtype.kind == "f" and np.isnan(value).any():
+                error = CheckFailed(f"{name} is nan after step {self.steps} of {self.label}")
+                raise blamed(error, self.loss_places)
+        self.keep("variables", values, self.steps, sample=not self.is_done)
+
+    def keep(self, what: str, values: Mapping[Any, Any], step: int, sample: bool = False) -> None:
+        """Save values for parity, in a form that every version of NumPy reads."""
+        if plan.mode != "parity":
+            return
+        records = {}
+        for name, value in values.items():
+            array = np.asarray(value)
+            if array.dtype.name == "bfloat16":
+                array = array.astype(np.float32)
+            flat = array.ravel()[:: max(1, array.size // SAMPLE) if sample else 1]
+            content = flat.tobytes() if flat.dtype.kind in "biufc" else repr(flat.tolist())
+            records[str(name)] = (array.shape, flat.dtype.str, content)
+        path = os.path.join(plan.scratch, f"{self.label}.{step}.{what}")
+        with open(path, "wb") as file:
+            pickle.dump(records, file, protocol=4)
+        journal.emit("kept", call=self.label, step=step, what=what, path=path)
+
+
+def current() -> Call | None:
+    return _running[-1] if _running else None

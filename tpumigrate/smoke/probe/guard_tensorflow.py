@@ -1,0 +1,141 @@
+"""Send TensorFlow's file operations, which happen in C++, through the mirror."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from . import patching
+from .guard_files import Guard
+from .mirror import URL
+
+# Native functions, by the use of their leading arguments.
+_NATIVE = {
+    "FileExists ReadFileToString GetChildren IsDirectory HasAtomicMove Stat BufferedInputStream"
+    " CreateBufferedInputStream RecordIterator RandomRecordReader PyRecordReader_New"
+    " CreateFingerprintDef ReadSavedModelFingerprint": ["read"],
+    "WriteStringToFile CreateDir RecursivelyCreateDir WritableFile CreateWritableFile"
+    " PyRecordWriter_New EventsWriter Save": ["write"],
+    "DeleteFile": ["delete"],
+    "CopyFile": ["read", "write"],
+    "RenameFile": ["delete", "create"],
+}
+_NATIVE_MODULES = (
+    "pywrap_tensorflow_internal",
+    "_pywrap_file_io",
+    "_pywrap_record_io",
+    "_pywrap_events_writer",
+    "pywrap_saved_model",
+    "pywrap_saved_model.fingerprinting",
+)
+# Ops, by the argument that names files.
+_READING_OPS = {
+    "filenames": "tf_record_dataset tf_record_dataset_v2 text_line_dataset csv_dataset"
+    " csv_dataset_v2 fixed_length_record_dataset fixed_length_record_dataset_v2",
+    "filename": "read_file initialize_table_from_text_file initialize_table_from_text_file_v2",
+    "pattern": "matching_files",
+    "patterns": "matching_files_dataset",
+    "prefix": "restore_v2",
+    "file_pattern": "restore restore_slice",
+    "path": "load_dataset",
+}
+_WRITING_OPS = {
+    "filename": "write_file save save_slices cache_dataset cache_dataset_v2 dataset_to_tf_record",
+    "prefix": "save_v2",
+    "checkpoint_prefixes": "merge_v2_checkpoints",
+    "destination_prefix": "merge_v2_checkpoints",
+    "logdir": "create_summary_file_writer",
+    "path": "save_dataset save_dataset_v2 snapshot_dataset snapshot_dataset_v2",
+}
+_OP_MODULES = (
+    "gen_io_ops",
+    "gen_dataset_ops",
+    "gen_experimental_dataset_ops",
+    "gen_lookup_ops",
+    "gen_summary_ops",
+)
+
+
+def _modules(endings: tuple[str, ...]) -> list[Any]:
+    names = [name for name in sys.modules if name.startswith("tensorflow.")]
+    return [sys.modules[name] for name in names if name.endswith(endings)]
+
+
+class _Files:
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
+
+    def native(self, uses: list[str]) -> patching.Wrapper:
+        def call(original: Any, *args: Any, **kwargs: Any) -> Any:
+            paths = [self.guard.map(use, path) for use, path in zip(uses, args)]
+            return original(*paths, *args[len(paths) :], **kwargs)
+
+        return call
+
+    def constructor(self, use: str) -> patching.Wrapper:
+        def call(original: Any, instance: Any, path: Any, *args: Any) -> None:
+            original(instance, self.guard.map(use, path), *args)
+
+        return call
+
+    def glob(self, original: Any, pattern: Any) -> list[bytes]:
+        """Answer in the names that the script uses, and in order, as a bucket does."""
+        given = os.fsdecode(pattern)
+        if not (os.path.isabs(given) or "://" in given) or given.startswith("ram://"):
+            return sorted(original(pattern))
+        mirror = self.guard.mirror
+        found = sorted(map(os.fsdecode, original(os.fsencode(mirror.locate(given)))))
+        ours = given.startswith(mirror.scratch)
+        return [os.fsencode(path if ours else mirror.outside_names(path)) for path in found]
+
+    def delete_tree(self, original: Any, path: Any) -> None:
+        """TensorFlow's own would follow the view's links."""
+        if not self.guard.remove_tree(path):
+            original(self.guard.map("delete", path))
+
+    def op(self, argument: str, use: str) -> patching.Wrapper:
+        def call(original: Any, *args: Any, **kwargs: Any) -> Any:
+            bound = patching.bind(original, *args, **kwargs)
+            bound.arguments[argument] = self._map_tensor(use, bound.arguments[argument])
+            return original(*bound.args, **bound.kwargs)
+
+        return call
+
+    def _map_tensor(self, use: str, names: Any) -> Any:
+        def map_all(values: Any) -> Any:
+            mapped = [self.guard.map(use, name) for name in np.ravel(values).tolist()]
+            return np.array(mapped, object).reshape(np.shape(values))
+
+        names = tf.convert_to_tensor(names, tf.string)
+        if tf.executing_eagerly() or names.op.type == "Const":
+            return tf.constant(map_all(tf.get_static_value(names)), tf.string)
+        if use == "read":
+            # Not py_func: a pipeline that has one cannot be copied to other devices.
+            view = self.guard.mirror.view.replace("\\", "\\\\")
+            names = tf.strings.regex_replace(names, "^(file://)?/", view + "/")
+            return tf.strings.regex_replace(names, URL, view + r"/\1:/")
+        return tf.ensure_shape(tf.py_func(map_all, [names], tf.string), names.shape)
+
+
+def install(guard: Guard) -> None:
+    files = _Files(guard)
+    for module in _modules(_NATIVE_MODULES):
+        for names, uses in _NATIVE.items():
+            for name in names.split():
+                patching.wrap(module, name, files.native(uses))
+        patching.wrap(module, "GetMatchingFiles", files.glob)
+        patching.wrap(module, "DeleteRecursively", files.delete_tree)
+    # These two are classes that others extend or test for.
+    for name, use in [("RecordWriter", "write"), ("CheckpointReader", "read")]:
+        for module in _modules((*_NATIVE_MODULES, "_pywrap_checkpoint_reader")):
+            if hasattr(module, name):
+                patching.wrap(getattr(module, name), "__init__", files.constructor(use))
+    for module in _modules(_OP_MODULES):
+        for use, table in [("read", _READING_OPS), ("write", _WRITING_OPS)]:
+            for argument, names in table.items():
+                for name in names.split():
+                    patching.wrap(module, name, files.op(argument, use))

@@ -1,0 +1,103 @@
+"""A copy-on-write view of the whole file system, and of every bucket, in a scratch folder.
+
+/data/x is seen at VIEW/data/x, and gs://bucket/x at VIEW/gs:/bucket/x. The view starts as links
+to the real files. Before a write, each link on the way is replaced by a folder of links, and the
+last by a copy, so nothing real changes and nothing large is copied for being read.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+
+URL = r"^([A-Za-z][A-Za-z0-9+.-]*)://"
+_NOT_FILES = re.compile(r"ram://|/dev/(null|tty|std\w+|fd/|shm(/|$))|/proc/self/fd/")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder.rstrip("/") + "/")
+
+
+class Mirror:
+    def __init__(self, scratch: str) -> None:
+        self.scratch = os.path.realpath(scratch)
+        self.view = os.path.join(self.scratch, "view")
+        if not os.path.isdir(self.view):
+            self._fill(self.view, "/")
+
+    def locate(self, path: str) -> str:
+        """Where the view has a path or a URL."""
+        if path.startswith("file://"):
+            path = path[len("file://") :]
+        path = os.path.abspath(re.sub(URL, r"/\1:/", path))
+        return path if is_inside(path, self.scratch) else self.view + path
+
+    def outside_names(self, text: str) -> str:
+        """Call each place in the view what the user calls it."""
+        view = re.escape(self.view)
+        return re.sub(view + r"/([A-Za-z0-9+.-]+):/", r"\1://", text).replace(self.view + "/", "/")
+
+    def is_foreign(self, path: str) -> bool:
+        return not _NOT_FILES.match(path) and not is_inside(os.path.abspath(path), self.scratch)
+
+    def for_reading(self, path: str) -> str:
+        if not path or _NOT_FILES.match(path):
+            return path
+        located = self.locate(path)
+        return path if os.path.realpath(located) == os.path.realpath(path) else located
+
+    def for_replacing(self, path: str) -> str:
+        """A place whose folder is the view's own, fit to be created, deleted or renamed."""
+        if not path or _NOT_FILES.match(path):
+            return path
+        folder, name = os.path.split(self.locate(path))
+        if not is_inside(folder, self.scratch):
+            raise PermissionError(f"{path} is the smoke run's own folder")
+        folder = self._own(folder)
+        if re.match(URL, path):  # A bucket has no folders to be missing.
+            os.makedirs(folder, exist_ok=True)
+        return os.path.join(folder, name)
+
+    def for_writing(self, path: str) -> str:
+        """A place that is itself the view's own, with the real content."""
+        if not path or _NOT_FILES.match(path):
+            return path
+        located = self.locate(path)
+        return located if located == self.scratch else self._own(self.for_replacing(path))
+
+    def link(self, url: str, local: str) -> None:
+        place = self.for_replacing(url)
+        remove_tree(place)
+        os.symlink(local, place)
+
+    def _own(self, path: str) -> str:
+        place = self.scratch
+        for name in os.path.relpath(path, self.scratch).split(os.sep):
+            place = os.path.normpath(os.path.join(place, name))
+            if not os.path.islink(place):
+                continue
+            real = os.path.realpath(place)
+            if is_inside(real, self.scratch):
+                place = real
+                continue
+            os.unlink(place)
+            if os.path.isdir(real):
+                self._fill(place, real)
+            elif os.path.isfile(real):
+                shutil.copyfile(real, place)
+        return place
+
+    @staticmethod
+    def _fill(folder: str, real: str) -> None:
+        os.makedirs(folder)
+        for name in os.listdir(real) if os.access(real, os.R_OK) else ():
+            os.symlink(os.path.join(real, name), os.path.join(folder, name))
+
+
+def remove_tree(place: str) -> None:
+    """Remove whatever is there, without following a link."""
+    if os.path.isdir(place) and not os.path.islink(place):
+        shutil.rmtree(place)
+    elif os.path.lexists(place):
+        os.unlink(place)

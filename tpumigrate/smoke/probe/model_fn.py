@@ -1,0 +1,127 @@
+"""Watch a model_fn and an input_fn, for TPUEstimator and tpu_support's trainer alike."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+from tensorflow.python.ops import rnn
+from tensorflow.python.tpu import tpu_function
+from tensorflow.python.util import function_utils
+
+from . import blame, calls, journal, patching, pins, stand_in
+from .journal import plan
+
+MODES = {"train": "train", "evaluate": "eval", "predict": "infer"}
+
+
+@dataclass
+class Traced:
+    model_fn: Any
+    arguments: dict[str, Any]
+    graph: Any
+    spec: Any = None
+    spec_places: list[journal.Place] = field(default_factory=list)
+    has_dynamic_rnn: bool = False
+
+
+class OneCoreContext:
+    """params["context"] on the stand-in."""
+
+    num_hosts = num_replicas = num_of_replicas_per_host = 1
+    current_host = 0
+    device_assignment = None
+
+    def current_input_fn_deployment(self) -> tuple[str, int, int, int]:
+        return "/device:CPU:0", 0, 1, 1
+
+
+def _like(function: Any, body: Callable[[dict[str, Any]], Any]) -> Any:
+    """A function with the same argument names, since callers pass only what is asked for."""
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    names = function_utils.fn_args(function)
+    signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])
+
+    def observed(*args: Any, **kwargs: Any) -> Any:
+        return body(dict(signature.bind_partial(*args, **kwargs).arguments))
+
+    vars(observed).update(__signature__=signature, autograph_info__=None)
+    return observed
+
+
+def _as_on_tpu(arguments: dict[str, Any], **values: Any) -> None:
+    params = arguments.get("params")
+    for name, value in {"context": OneCoreContext(), **values}.items():
+        if isinstance(params, dict):
+            params[name] = value
+        elif params is not None:  # HParams
+            (setattr if name in params else type(params).add_hparam)(params, name, value)
+
+
+def note_spec(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Wraps the making of a spec, since errors about its fields are raised long after."""
+    call = calls.current()
+    if call and call.traced and call.traced.spec is None:
+        call.traced.spec_places = journal.users_only(journal.stack())
+    return original(*args, **kwargs)
+
+
+def observed_model_fn(model_fn: Any) -> Any:
+    def body(arguments: dict[str, Any]) -> Any:
+        call = calls.current()
+        mode = MODES.get(call.kind) if call else None
+        if call is None or arguments.get("mode", mode) != mode:  # An export.
+            return model_fn(**arguments)
+        traced = call.traced = Traced(model_fn, arguments, tf.get_default_graph())
+
+        def spot_rnn(original: Any, *args: Any, **kwargs: Any) -> Any:
+            traced.has_dynamic_rnn = True
+            return original(*args, **kwargs)
+
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(patching.wrapped(rnn, "_dynamic_rnn_loop", spot_rnn))
+            if call.cores and tpu_function.get_tpu_context().number_of_shards is None:
+                _as_on_tpu(arguments, use_tpu=True)
+                stack.enter_context(tpu_function.tpu_shard_context(1))
+                tf.get_variable_scope().set_use_resource(True)
+            pins.restart_seeds(pins.MODEL_SEEDS)
+            traced.spec = model_fn(**arguments)
+        loss = getattr(traced.spec, "loss", None)
+        call.loss_places = blame.created_at(getattr(loss, "op", None))
+        if plan.mode == "parity" and call.kind == "train":
+            pins.order_global_step(traced.spec)
+        return traced.spec
+
+    return _like(model_fn, body) if callable(model_fn) else model_fn
+
+
+def observed_input_fn(input_fn: Any, call: calls.Call) -> Any:
+    def record(*values: Any) -> bool:
+        call.batch([np.array(value) for value in values])
+        return True
+
+    def watch(*element: Any) -> Any:
+        batch = element if len(element) > 1 else element[0]
+        parts = tf.nest.flatten(batch, expand_composites=True)
+        with tf.control_dependencies([tf.py_func(record, [*filter(tf.is_tensor, parts)], tf.bool)]):
+            parts = [tf.identity(part) if tf.is_tensor(part) else part for part in parts]
+        return tf.nest.pack_sequence_as(batch, parts, expand_composites=True)
+
+    def body(arguments: dict[str, Any]) -> Any:
+        params = arguments.get("params")
+        if call.cores and params is not None and "context" not in params:
+            _as_on_tpu(arguments)
+        pins.restart_seeds(pins.INPUT_SEEDS)
+        data = input_fn(**arguments)
+        if plan.mode == "cpu" or stand_in.building_for_tpu:
+            return data
+        if not hasattr(data, "with_options"):
+            return watch(data)
+        return pins.in_order(data).map(tf.autograph.experimental.do_not_convert()(watch))
+
+    call.input_fn = input_fn
+    return _like(input_fn, body) if callable(input_fn) else input_fn

@@ -1,0 +1,85 @@
+"""Take chance out of both sides of a parity run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+from tensorflow.python.data.experimental.ops import batching
+from tensorflow.python.data.ops import dataset_ops, readers
+from tensorflow.python.framework import random_seed
+
+from . import graphs, patching
+from .journal import plan
+
+GRAPH_SEED = 1
+MODEL_SEEDS, INPUT_SEEDS = 1_000_000, 2_000_000
+
+_last_seed = [0]
+
+
+def restart_seeds(first: int) -> None:
+    """Each function counts from its own start, so the order of the two does not matter."""
+    _last_seed[0] = first
+
+
+def _get_seed(_original: Any, op_seed: Any) -> tuple[int, Any]:
+    """A graph seed alone is not enough: op seeds then come from op ids, which differ."""
+    if op_seed is None:
+        _last_seed[0] += 1
+        return GRAPH_SEED, _last_seed[0]
+    return GRAPH_SEED, op_seed % (2**31 - 1)
+
+
+def _shuffle(original: Any, *args: Any, **kwargs: Any) -> Any:
+    bound = patching.bind(original, *args, **kwargs)
+    bound.arguments["reshuffle_each_iteration"] = False
+    if bound.arguments["seed"] is None:
+        bound.arguments["seed"] = GRAPH_SEED
+    return original(*bound.args, **bound.kwargs)
+
+
+def _use_op_seeds(backend: Any) -> None:
+    """Keras 2 initializers draw their own seeds; on TensorFlow 1 they used the op's."""
+
+    def set_type(_original: Any, generator: Any, *_args: Any, **_kwargs: Any) -> None:
+        generator._rng_type = generator.RNG_LEGACY_STATEFUL
+
+    patching.wrap(getattr(backend, "RandomGenerator", None), "_set_rng_type", set_type)
+
+
+def in_order(dataset: Any) -> Any:
+    if plan.mode != "parity":
+        return dataset
+    options = tf.data.Options()
+    options.experimental_optimization.shuffle_and_repeat_fusion = False
+    return dataset.with_options(options)
+
+
+def order_global_step(spec: Any) -> None:
+    """Make each write of global_step wait for the reads that the code made before it."""
+    step, train_op = tf.train.get_global_step(), getattr(spec, "train_op", None)
+    if step is None or train_op is None:
+        return
+    needed = graphs.ancestors([getattr(train_op, "op", train_op), spec.loss.op])
+    users = step.op.outputs[0].consumers()
+    if step.op.type != "VarHandleOp":  # A reference is read when its consumer runs.
+        users += step.value().consumers()
+    users = [op for op in users if op in needed and op._get_control_flow_context() is None]
+    for write in (op for op in users if op.type.startswith("Assign")):
+        write._add_control_inputs([op for op in users if op._id < write._id])
+
+
+def install() -> None:
+    patching.wrap(random_seed, "get_seed", _get_seed)
+    patching.wrap(dataset_ops.DatasetV2, "shuffle", _shuffle)
+    one_at_a_time = patching.overriding(num_parallel_calls=None, deterministic=None)
+    for dataset in (dataset_ops.DatasetV1, dataset_ops.DatasetV2):
+        patching.wrap(dataset, "map", one_at_a_time)
+        patching.wrap(dataset, "interleave", one_at_a_time)
+    patching.wrap(
+        batching._MapAndBatchDataset, "__init__", patching.overriding(num_parallel_calls=1)
+    )
+    patching.wrap(readers.ParallelInterleaveDataset, "__init__", patching.overriding(sloppy=False))
+    for name in ("keras.src.backend", "tf_keras.src.backend"):
+        patching.when_imported(name, _use_op_seeds)

@@ -1,0 +1,164 @@
+"""A pretend TPU: its resolver, its description, and CPU versions of its cross-replica ops."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import re
+from typing import Any, Iterator
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+from tensorflow.python.client import session
+from tensorflow.python.eager import remote
+from tensorflow.python.framework import func_graph
+from tensorflow.python.ops import control_flow_util
+from tensorflow.python.tpu import topology, tpu_function, tpu_system_metadata
+from tensorflow.python.tpu.ops import tpu_ops
+
+from . import journal, patching
+
+CORES_PER_HOST = 8
+ADDRESS = "tpu.invalid:8470"  # A reserved name, which never resolves.
+
+building_for_tpu: list[int] = []  # The number of cores, while the real TPU graph is built.
+
+
+@contextlib.contextmanager
+def real_ops(cores: int) -> Iterator[None]:
+    building_for_tpu.append(cores)
+    try:
+        yield
+    finally:
+        building_for_tpu.pop()
+
+
+def pretend_topology(cores: int) -> Any:
+    hosts, chips = max(1, cores // CORES_PER_HOST), max(1, cores // 2)
+    width = 2 ** ((chips.bit_length() - 1) // 2)
+    mesh = [chips // width, width, min(cores, 2)]
+    if tf.__version__ >= "2":
+        mesh.insert(2, 1)
+    coordinates = np.array(list(np.ndindex(*mesh))).reshape(hosts, -1, len(mesh))
+    return topology.Topology(mesh_shape=mesh, device_coordinates=coordinates)
+
+
+def pretend_system(*_args: Any, **_kwargs: Any) -> Any:
+    cores = building_for_tpu[-1] if building_for_tpu else CORES_PER_HOST
+    per_host = min(cores, CORES_PER_HOST)
+    hosts = cores // per_host
+    names = [
+        f"/job:localhost/replica:0/task:{host}/device:{kind}:{index}"
+        for host in range(hosts)
+        for kind, count in [("CPU", 1), ("TPU", per_host)]
+        for index in range(count)
+    ]
+    devices = [session._DeviceAttributes(name, name.split(":")[-2], 0, 0) for name in names]
+    module = vars(tpu_system_metadata)
+    record = module.get("TPUSystemMetadata") or module["_TPUSystemMetadata"]
+    return record(cores, hosts, per_host, pretend_topology(cores), devices)
+
+
+class _PretendResolver:
+    """Methods for TPUClusterResolver, whose own ask the cloud's metadata server."""
+
+    def __init__(self, tpu: Any = None, *_args: Any, **_kwargs: Any) -> None:
+        self._tpu, self._environment, self._tpu_topology = tpu, "", None
+        self.task_type, self.task_id, self.rpc_layer = "worker", 0, "grpc"
+
+    def master(self, *_args: Any, **_kwargs: Any) -> str:
+        return f"grpc://{ADDRESS}"
+
+    def cluster_spec(self) -> Any:
+        return tf.train.ClusterSpec({"worker": [ADDRESS]})
+
+    def get_job_name(self) -> str:
+        return "worker"
+
+    def num_accelerators(self, *_args: Any, **_kwargs: Any) -> dict[str, int]:
+        return {"TPU": CORES_PER_HOST}
+
+    get_master = master
+    get_tpu_system_metadata = pretend_system
+
+
+def _local_session(original: Any, *args: Any, **kwargs: Any) -> None:
+    """A session on another machine is the TPU's. A server on this one may be the script's own."""
+    bound = patching.bind(original, *args, **kwargs)
+    target, config = tf.compat.as_str(bound.arguments["target"] or ""), bound.arguments["config"]
+    if not re.match(r"grpc://(localhost|127\.|\[::1\])", target):
+        bound.arguments["target"] = ""
+        if config is not None and config.cluster_def.job:
+            bound.arguments["config"] = tf.ConfigProto.FromString(config.SerializeToString())
+            bound.arguments["config"].ClearField("cluster_def")
+    original(*bound.args, **bound.kwargs)
+
+
+def _cross_replica_sum(
+    original: Any, x: Any, group_assignment: Any = None, name: Any = None
+) -> Any:
+    if building_for_tpu:
+        return original(x, group_assignment, name)
+    replica = tf.distribute.get_replica_context()
+    if tf.distribute.has_strategy() and replica and replica.num_replicas_in_sync > 1:
+        return replica.all_reduce("SUM", tf.convert_to_tensor(x))
+    # One core is run, as if each of the others held the same value.
+    shards = tpu_function.get_tpu_context().number_of_shards or 1
+    group = shards if group_assignment is None else len(group_assignment[0])
+    x = tf.convert_to_tensor(x)
+    return x * tf.cast(group, x.dtype)
+
+
+def _all_to_all(original: Any, *args: Any, **kwargs: Any) -> Any:
+    if building_for_tpu:
+        return original(*args, **kwargs)
+    given = patching.bind(original, *args, **kwargs).arguments
+    parts = tf.split(given["x"], given["split_count"], given["split_dimension"])
+    return tf.concat(parts, given["concat_dimension"])
+
+
+def _collective_permute(original: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
+    return original(x, *args, **kwargs) if building_for_tpu else tf.identity(x)
+
+
+def _outside_compilation(original: Any, computation: Any, *args: Any, **kwargs: Any) -> Any:
+    """Under XLA on a CPU there is no host to send work to, so its results are zeros."""
+    graph = tf.get_default_graph()
+    if building_for_tpu or not control_flow_util.GraphOrParentsInXlaContext(graph):
+        return original(computation, *args, **kwargs)
+    with func_graph.FuncGraph("host", collections={}).as_default():
+        return_value = computation(*args, **kwargs)
+    return tf.nest.map_structure(zeros_for, return_value)
+
+
+def zeros_for(result: Any) -> Any:
+    """Something of the same type and shape as a result that is not computed."""
+    if isinstance(result, tf.Operation):
+        return tf.no_op()
+    if not tf.is_tensor(result):
+        return result
+    sizes = result.shape.as_list() if result.shape.rank else []
+    return tf.zeros([1 if size is None else size for size in sizes], result.dtype)
+
+
+def asks_for_tpu(cores: int) -> None:
+    journal.emit("tpu", cores=cores)
+
+
+def install() -> None:
+    resolver = tf.distribute.cluster_resolver.TPUClusterResolver
+    for name, method in vars(_PretendResolver).items():
+        if callable(method):
+            setattr(resolver, name, method)
+    patching.replace(tpu_system_metadata, "_query_tpu_system_metadata", pretend_system)
+    patching.wrap(remote, "connect_to_cluster", lambda *_args, **_kwargs: None)
+    patching.wrap(session.BaseSession, "__init__", _local_session)
+    for module in ("tensorflow.python.tpu.tpu_strategy_util", resolver.__module__):
+        owner = importlib.import_module(module)
+        for name in ("initialize_tpu_system", "shutdown_tpu_system"):
+            patching.wrap(owner, name, lambda *_args, **_kwargs: pretend_topology(CORES_PER_HOST))
+    home = importlib.import_module(tf.tpu.outside_compilation.__module__)
+    patching.wrap(home, "outside_compilation", _outside_compilation)
+    patching.wrap(tpu_ops, "cross_replica_sum", _cross_replica_sum)
+    patching.wrap(tpu_ops, "all_to_all", _all_to_all)
+    patching.wrap(tpu_ops, "collective_permute", _collective_permute)

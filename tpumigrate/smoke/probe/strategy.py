@@ -1,0 +1,147 @@
+"""Stand in for TPUStrategy.
+
+The CPU run mirrors the model over eight logical CPUs. The dry run has two passes: one traces
+with the real class and answers each step with zeros, and one compiles the steps with XLA.
+"""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+from tensorflow.python.distribute import tpu_strategy
+from tensorflow.python.eager import context
+
+from . import calls, graphs, journal, patching, stand_in
+from .journal import plan
+from .stand_in import CORES_PER_HOST as CORES
+
+_in_use: list[Any] = []
+_replicating: Any = weakref.WeakSet()  # Graphs in which strategy.run was traced.
+_checked: Any = weakref.WeakSet()
+
+
+def _cpus() -> list[str]:
+    cpus = tf.config.experimental.list_logical_devices("CPU")
+    return [cpu.name for cpu in cpus][: CORES if plan.mode == "cpu" else 1]
+
+
+def _enclosing_graphs() -> list[Any]:
+    graph, found = tf.compat.v1.get_default_graph(), []
+    while getattr(graph, "building_function", False):
+        found.append(graph)
+        graph = graph.outer_graph
+    return found
+
+
+def _run(original: Any, fn: Any, args: Any = (), kwargs: Any = None, **options: Any) -> Any:
+    _replicating.update(_enclosing_graphs())
+    if plan.mode != "xla":
+        return original(fn, args, kwargs, **options)
+
+    # Only tensors become arguments; the rest may be anything at all.
+    flat = tf.nest.flatten([args, kwargs or {}])
+
+    def step(tensors: dict[int, Any]) -> Any:
+        given = [tensors.get(index, value) for index, value in enumerate(flat)]
+        return original(fn, *tf.nest.pack_sequence_as([args, kwargs or {}], given), **options)
+
+    tensors = {index: value for index, value in enumerate(flat) if isinstance(value, tf.Tensor)}
+    return tf.function(step, jit_compile=True, autograph=False)(tensors)
+
+
+def _on_cpus() -> Any:
+    cpus = _cpus()
+    if len(cpus) > 1:
+        stand = tf.distribute.MirroredStrategy(cpus, tf.distribute.ReductionToOneDevice())
+    else:
+        stand = tf.distribute.OneDeviceStrategy(cpus[0])
+    name = "run" if hasattr(stand, "run") else "experimental_run_v2"
+    patching.wrap(stand, name, _run)
+    return stand
+
+
+def _new(cls: Any, *_args: Any, **_kwargs: Any) -> Any:
+    stand_in.asks_for_tpu(CORES)
+    journal.emit("strategy")
+    _in_use.append(cls)
+    return object.__new__(cls) if plan.mode == "graph" else _on_cpus()
+
+
+def _construct_real(original: Any, strategy: Any, *args: Any, **kwargs: Any) -> None:
+    """The real class can be traced without a TPU if its variables and inputs stay on the CPU."""
+    tf.config.set_soft_device_placement(True)
+    stand_in.building_for_tpu.append(CORES)
+    original(strategy, *args, **kwargs)
+    strategy._enable_packed_variable_in_eager_mode = False
+    patching.wrap(strategy, "run", _run)
+    on_host = tf.distribute.InputOptions(experimental_fetch_to_device=False)
+    for name in ("experimental_distribute_dataset", "distribute_datasets_from_function"):
+        patching.wrap(strategy, name, patching.overriding(options=on_host))
+
+
+def ran_in(graph: Any) -> bool:
+    return graph in _replicating
+
+
+def is_for_tpu(graph: Any) -> bool:
+    return plan.mode == "graph" and ran_in(graph)
+
+
+def check_traced(function: Any) -> Any:
+    """Check a function that was traced for the TPU, and make up its results."""
+    if function.graph not in _checked:
+        _checked.add(function.graph)
+        graphs.check_gradients_are_summed(function.graph)
+        call = calls.current()
+        journal.emit("built", call=call.label if call else function.graph.name, cores=CORES)
+
+    outputs = function.graph.structured_outputs
+    return tf.nest.map_structure(stand_in.zeros_for, outputs, expand_composites=True)
+
+
+def _list_devices(original: Any, device_type: Any = None) -> Any:
+    if device_type == "TPU":
+        return (original("CPU") * CORES)[:CORES]
+    return original(device_type)
+
+
+def _short_loop(original: Any, over: Any, test: Any, body: Any, *args: Any, **kwargs: Any) -> Any:
+    """A graph loop outside the replicas, in a function that the script calls, repeats the step."""
+    in_replica = tf.distribute.has_strategy() and not tf.distribute.in_cross_replica_context()
+    from_dataset = any("/data/ops/" in path for path, _ in journal.stack())
+    if _in_use and not (tf.executing_eagerly() or in_replica or from_dataset):
+        if isinstance(over, tf.Tensor) and over.op.type == "Range":
+            over = over[: plan.steps]
+        elif type(over).__name__.startswith("Distributed"):
+            batches, step = iter(over), body
+            over, body = tf.range(plan.steps), lambda _: step(next(batches))
+    return original(over, test, body, *args, **kwargs)
+
+
+def _split_cpu(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Logical devices must be set before the runtime starts, but after the script's settings."""
+    if plan.mode == "cpu" and context.context()._context_handle is None and not _splitting:
+        _splitting.append(True)
+        cpu = tf.config.experimental.list_physical_devices("CPU")[0]
+        if not tf.config.experimental.get_virtual_device_configuration(cpu):
+            parts = [tf.config.experimental.VirtualDeviceConfiguration()] * CORES
+            tf.config.experimental.set_virtual_device_configuration(cpu, parts)
+    return original(*args, **kwargs)
+
+
+_splitting: list[bool] = []
+
+
+def install() -> None:
+    from tensorflow.python.autograph import operators
+
+    for name in ("TPUStrategy", "TPUStrategyV1", "TPUStrategyV2"):
+        cls = getattr(tpu_strategy, name, None)
+        if cls is not None:
+            cls.__new__ = staticmethod(_new)
+            patching.wrap(cls, "__init__", _construct_real)
+    patching.wrap(context.Context, "ensure_initialized", _split_cpu)
+    patching.wrap(tf.config, "list_logical_devices", _list_devices)
+    patching.wrap(operators, "for_stmt", _short_loop)
