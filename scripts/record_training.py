@@ -16,7 +16,8 @@ RECORDED = TESTS / "recorded" / "training"
 def main() -> None:
     program = runpy.run_path(str(TESTS / "on_tensorflow/training/programs/scenarios.py"))
     estimator = tf.estimator
-    names = {**vars(estimator.tpu), **vars(estimator.export), **vars(estimator)}
+    modules = [estimator.tpu, estimator.export, estimator.inputs, estimator.experimental, estimator]
+    names = {name: value for module in modules for name, value in vars(module).items()}
     api = types.SimpleNamespace(**names, TPURunConfig=estimator.tpu.RunConfig)
     # As on a TPU. Reference variables would leave the results to a race.
     tf.enable_resource_variables()

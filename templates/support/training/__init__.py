@@ -7,9 +7,19 @@ on variables that the strategy owns. Initializers, Savers and hooks reach the sa
 through a stand-in for the Session (session.py). Start reading at trainer.py.
 """
 
+from .array_inputs import numpy_input_fn, pandas_input_fn
 from .config import InputPipelineConfig, RunConfig, TPUConfig, TPURunConfig, WarmStartSettings
+from .early_stopping import (
+    make_early_stopping_hook,
+    stop_if_higher_hook,
+    stop_if_lower_hook,
+    stop_if_no_decrease_hook,
+    stop_if_no_increase_hook,
+)
+from .exporters import BestExporter, Exporter, FinalExporter, LatestExporter
 from .internals import NanLossDuringTrainingError
 from .results import saved_global_step
+from .schedule import EvalSpec, TrainSpec, train_and_evaluate
 from .serving import (
     ClassificationOutput,
     ExportOutput,
@@ -21,14 +31,19 @@ from .serving import (
     build_raw_serving_input_receiver_fn,
 )
 from .specs import ModeKeys, StepSpec, TPUStepSpec
-from .strategies import connect, default_strategy, tpu_strategy
+from .strategies import default_strategy, tpu_strategy
 from .tpu_trainer import TPUContext, TPUTrainer
 from .trainer import Trainer
 
 __all__ = [
+    "BestExporter",
     "ClassificationOutput",
+    "EvalSpec",
     "ExportOutput",
+    "Exporter",
+    "FinalExporter",
     "InputPipelineConfig",
+    "LatestExporter",
     "ModeKeys",
     "NanLossDuringTrainingError",
     "PredictOutput",
@@ -42,12 +57,20 @@ __all__ = [
     "TPUStepSpec",
     "TPUTrainer",
     "TensorServingInputReceiver",
+    "TrainSpec",
     "Trainer",
     "WarmStartSettings",
     "build_parsing_serving_input_receiver_fn",
     "build_raw_serving_input_receiver_fn",
-    "connect",
     "default_strategy",
+    "make_early_stopping_hook",
+    "numpy_input_fn",
+    "pandas_input_fn",
     "saved_global_step",
+    "stop_if_higher_hook",
+    "stop_if_lower_hook",
+    "stop_if_no_decrease_hook",
+    "stop_if_no_increase_hook",
     "tpu_strategy",
+    "train_and_evaluate",
 ]

@@ -157,7 +157,9 @@ def _padded(dataset: tf.data.Dataset, layout: Layout, host: int) -> tf.data.Data
         if size is None:
             return tensor
         rows = tf.minimum(tf.range(size), tf.shape(tensor)[0] - 1)
-        return tf.ensure_shape(tf.gather(tensor, rows), [size, *tensor.shape[1:]])
+        return tf.ensure_shape(
+            tf.gather(tensor, rows), tf.TensorShape([size]).concatenate(tensor.shape[1:])
+        )
 
     def pieces(batch: Any) -> tf.data.Dataset:
         rows = tf.shape(tf.nest.flatten(batch)[0])[0]

@@ -54,8 +54,8 @@ def needed_ops(fetches: Iterable[Any], fed: Collection[str] = ()) -> list[tf.Ope
             continue
         if op.type in ("Enter", "Merge", "Switch"):
             raise NotImplementedError(
-                f"{op.name} is TensorFlow 1 control flow, which Keras cannot run. Use tf.cond or "
-                "tf.while_loop, and call neither disable_control_flow_v2 nor disable_v2_behavior."
+                f"{op.name} is TensorFlow 1 control flow, which Keras cannot run. "
+                "Use tf.cond or tf.while_loop."
             )
         before = sources(op)
         waiting = [source for source in before if source not in rank]

@@ -68,10 +68,10 @@ def write_evaluation(folder: str, metrics: Mapping[str, Any]) -> None:
         writer.flush()
 
 
-def read_evaluations(folder: str) -> dict[int, dict[str, float]]:
+def read_evaluations(folder: str, pattern: str = "*.tfevents.*") -> dict[int, dict[str, float]]:
     """The scalar metrics that `write_evaluation` left in `folder`, by rising global step."""
     found: dict[int, dict[str, float]] = collections.defaultdict(dict)
-    for path in tf.io.gfile.glob(os.path.join(folder, "*.tfevents.*")):
+    for path in tf.io.gfile.glob(os.path.join(folder, pattern)):
         for event in tf.train.summary_iterator(path):
             for value in event.summary.value:
                 if value.HasField("simple_value"):

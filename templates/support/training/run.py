@@ -80,7 +80,7 @@ class Run:
         shape, dtype = tf.TensorShape(handle.op.get_attr("shape")), handle.op.get_attr("dtype")
         create = functools.partial(
             tf.Variable,
-            lambda: tf.zeros([size or 0 for size in shape] if shape.rank else [], dtype),
+            lambda: tf.zeros([size or 0 for size in shape.as_list()] if shape.rank else [], dtype),
             name=handle.op.name,
             shape=shape,
             dtype=dtype,

@@ -28,15 +28,22 @@ def call_by_name(function: Callable[..., Any], **available: Any) -> Any:
 
 @contextlib.contextmanager
 def new_graph(seed: int | None) -> Iterator[tf.Graph]:
-    """A graph with a global step, in which every variable is a resource variable."""
+    """A graph with a global step, resource variables only, and functional control flow."""
 
     def as_resource(create: Callable[..., Any], **arguments: Any) -> Any:
         return create(**{**arguments, "use_resource": True})
 
     with tf.Graph().as_default() as graph, tf.variable_creator_scope(as_resource):
-        tf.set_random_seed(seed)
-        tf.train.create_global_step()
-        yield graph
+        # Other code in the process may have called disable_v2_behavior.
+        had_v2_control_flow = tf.control_flow_v2_enabled()
+        tf.enable_control_flow_v2()
+        try:
+            tf.set_random_seed(seed)
+            tf.train.create_global_step()
+            yield graph
+        finally:
+            if not had_v2_control_flow:
+                tf.disable_control_flow_v2()
 
 
 @contextlib.contextmanager

@@ -119,12 +119,12 @@ class Trainer:
         with new_graph(config.tf_random_seed):
             trace = self._trace(input_fn, ModeKeys.TRAIN, strategy)
             spec, scaffold = trace.spec, self._scaffold(trace.spec, saved)
-            given = [*(hooks or ()), *(spec.training_hooks or ())]
-            given += spec.training_chief_hooks or ()
+            given = [*(spec.training_chief_hooks or ()), *(hooks or ())]
+            given += spec.training_hooks or ()
             fitting.add_saver(config, scaffold)
             usual = fitting.standard_hooks(trace, config, scaffold, given, saving_listeners or ())
-            run = self._run(trace, strategy, scaffold, [*given, *usual])
-        together = self.steps_per_execution
+            run = self._run(trace, strategy, scaffold, [*usual, *given])
+        together = getattr(strategy, "steps_per_execution", self.steps_per_execution)
         if not is_tpu(strategy):
             # Only a TPU makes hooks and checkpoints wait for the end of an execution.
             together = 1 if given else math.gcd(together, config.save_checkpoints_steps or 0)

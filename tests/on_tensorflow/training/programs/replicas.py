@@ -55,16 +55,9 @@ def pipeline(kind):
     return {"batches": sent_to_host(tf.identity, numbers, pipeline=kind), "calls": calls}
 
 
-def without_tpu_code(model_fn):
-    def wrapped(features, labels, mode):
-        return model_fn(features, labels, mode, {}).as_estimator_spec()
-
-    return wrapped
-
-
 def train_distribute():
     config = api.RunConfig(train_distribute=STRATEGY, eval_distribute=STRATEGY)
-    model = api.Estimator(without_tpu_code(classifier(api)), config=config)
+    model = api.Estimator(scenarios.plain_classifier(api), config=config)
     model.train(lambda: rows({"batch_size": 2}), steps=10)
     evaluation = model.evaluate(lambda: rows({"batch_size": 2}), steps=3)
     return {"weights": scenarios.weights(model), "three batches": evaluation}
@@ -85,7 +78,7 @@ def predictions_in_turn():
     return list(model.train(rows, steps=10).predict(rows_once))
 
 
-unshared = api.Estimator(without_tpu_code(classifier(api)), strategy=STRATEGY)
+unshared = api.Estimator(scenarios.plain_classifier(api), strategy=STRATEGY)
 results = {
     "ten_steps": on_two("ten_steps"),
     "ten_recurrent_steps": on_two("ten_recurrent_steps", pipeline=PIPELINES.PER_HOST_V2),

@@ -404,6 +404,90 @@ def params_without_a_tpu(api, folder):
     return [seen, model.params]
 
 
+def plain_classifier(api):
+    inner = classifier(api)
+    return lambda features, labels, mode: inner(features, labels, mode, {}).as_estimator_spec()
+
+
+@scenario
+def train_and_evaluate_with_exporters(api, folder):
+    def receiver():
+        like = {"x": tf.placeholder(tf.float32, [1, 3], "x")}
+        return api.build_raw_serving_input_receiver_fn(like)()
+
+    def worse(best_eval_result, current_eval_result):
+        return current_eval_result["loss"] > best_eval_result["loss"]
+
+    exporters = [
+        api.LatestExporter("latest", receiver, exports_to_keep=2),
+        api.FinalExporter("final", receiver),
+        api.BestExporter("worst", receiver, compare_fn=worse),
+    ]
+    config = api.RunConfig(folder, save_checkpoints_steps=4)
+    metrics, exports = api.train_and_evaluate(
+        api.Estimator(plain_classifier(api), config=config),
+        api.TrainSpec(api.numpy_input_fn({"x": X}, Y, 5, num_epochs=None, shuffle=False), 10),
+        api.EvalSpec(
+            api.numpy_input_fn({"x": X}, Y, 8, shuffle=False), exporters=exporters, throttle_secs=0
+        ),
+    )
+    kept = [len(glob.glob(f"{folder}/export/{name}/*")) for name in ("latest", "final")]
+    return [metrics, [bool(path) for path in exports], kept, summaries(folder + "/eval")]
+
+
+@scenario
+def early_stopping(api, folder):
+    makers = {
+        "stop_if_lower_hook": ("loss", 0.7),
+        "stop_if_higher_hook": ("accuracy", 0.99),
+        "stop_if_no_increase_hook": ("loss", 4),
+    }
+    stopped = {}
+    for name, arguments in makers.items():
+        config = api.RunConfig(os.path.join(folder, name), save_checkpoints_steps=4)
+        model = api.Estimator(plain_classifier(api), config=config)
+        os.makedirs(model.eval_dir())
+        hook = getattr(api, name)(model, *arguments, run_every_secs=None, run_every_steps=1)
+        data = api.numpy_input_fn({"x": X}, Y, 11, num_epochs=None, shuffle=False)
+        train, check = api.TrainSpec(data, 10, [hook]), api.EvalSpec(data, 2, throttle_secs=0)
+        stopped[name] = api.train_and_evaluate(model, train, check)[0]["global_step"]
+    return stopped
+
+
+@scenario
+def queues_sparse_features_and_keras_layers(api, folder):
+    def input_fn():
+        number = tf.train.input_producer([3, 1, 2], num_epochs=2, shuffle=False).dequeue()
+        ids = tf.SparseTensor([[0, 0], [0, 1]], tf.stack([number, 0]), [1, 2])
+        return {"ids": tf.cast(ids, tf.int64)}, tf.to_float(number)[None, None]
+
+    def model_fn(features, labels, mode):
+        table = tf.get_variable("table", [4, 2], initializer=fixed)
+        hidden = tf.nn.embedding_lookup_sparse(table, features["ids"], None, combiner="sum")
+        guess = tf.keras.layers.Dense(1, kernel_initializer=fixed)(hidden)
+        loss = tf.losses.mean_squared_error(labels, guess)
+        error = tf.keras.metrics.MeanAbsoluteError()
+        error.update_state(labels, guess)
+        train_op = tf.train.AdamOptimizer(0.1).minimize(loss, tf.train.get_global_step())
+        return api.EstimatorSpec(mode, None, loss, train_op, {"error": error})
+
+    model = api.Estimator(model_fn, folder).train(input_fn, steps=4)
+    return [weights(model), model.evaluate(input_fn, steps=5)]
+
+
+@scenario
+def bfloat16(api, folder):
+    def model_fn(features, labels, mode, params):
+        with tf.tpu.bfloat16_scope():
+            w = tf.get_variable("w", [3], tf.bfloat16, tf.constant_initializer(0.5))
+        scaled = tf.to_float(tf.cast(features["x"], tf.bfloat16) * w)
+        loss = tf.reduce_mean(tf.square(scaled[:1] - 1))
+        train_op = tf.train.GradientDescentOptimizer(0.1).minimize(loss, tf.train.get_global_step())
+        return api.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+
+    return weights(tpu_model(api, model_fn, folder).train(rows, steps=3))
+
+
 def plain(value):
     """`value` with lists and Python's numbers in place of NumPy's."""
     if isinstance(value, dict):
