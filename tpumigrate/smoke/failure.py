@@ -92,7 +92,7 @@ def _hint(run: Run, text: str) -> str | None:
         return "The smoke run refuses writes outside its scratch copy that it cannot redirect."
     if re.search("Network is unreachable|name resolution|Connection refused", text):
         return "The network is off during a smoke run."
-    if run.events("held_back") and any(e["kind"] == "command" for e in run.events("held_back")):
+    if not run.events("call") and any(e["kind"] == "command" for e in run.events("held_back")):
         return "External commands were not run and printed nothing, which may be the cause."
     return None
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import time
 from typing import Any, Iterator
 
 import numpy as np
+import tensorflow.compat.v1 as tf
 from tensorflow.python.framework import func_graph
 
 from . import blame, calls, graphs, journal, patching
@@ -28,11 +28,14 @@ def finding_causes(call: calls.Call) -> Iterator[None]:
         with patching.wrapped(func_graph.FuncGraph, "__init__", _collecting(pipeline)):
             yield
     except Exception as error:
-        if call.traced is None:
-            if re.search("shape|dimension", str(error)):
-                blame.blamed(error, _lost_shape(pipeline) + blame.defined_at(call.input_fn))
-        elif call.traced.spec is not None:
-            blame.blamed(error, _refused_output(call.traced, str(error)))
+        if "static shape" in str(error) or (call.traced is None and "shape" in str(error)):
+            blame.blamed(error, lost_shape(pipeline) + blame.defined_at(call.input_fn))
+        elif call.traced and "Non-resource" in str(error):
+            old = [op for op in call.traced.graph.get_operations() if op.type == "VariableV2"]
+            blame.blamed(error, [place for op in old for place in blame.created_at(op)])
+        elif call.traced and call.traced.spec and "CrossShardOptimizer" in str(error):
+            train_op = call.traced.spec.train_op
+            blame.blamed(error, blame.created_at(getattr(train_op, "op", train_op)))
         raise
 
 
@@ -44,7 +47,7 @@ def _collecting(found: list[Any]) -> patching.Wrapper:
     return construct
 
 
-def _lost_shape(functions: list[Any]) -> list[Place]:
+def lost_shape(functions: list[Any]) -> list[Place]:
     """Where the last of the pipeline's functions to lose a static shape lost it."""
     for function in reversed(functions):
         for output in function.outputs:
@@ -55,21 +58,23 @@ def _lost_shape(functions: list[Any]) -> list[Place]:
     return []
 
 
-def _refused_output(traced: Any, message: str) -> list[Place]:
-    if "CrossShardOptimizer" in message:
-        return blame.created_at(getattr(traced.spec.train_op, "op", traced.spec.train_op))
-    return traced.spec_places + blame.defined_at(traced.model_fn)
+def check_static_shapes(inputs: Any, first_axis: int = 0) -> None:
+    """In TPUEstimator's words, which the rules know."""
+    for tensor in filter(tf.is_tensor, tf.nest.flatten(inputs, expand_composites=True)):
+        if not tensor.shape[first_axis:].is_fully_defined():
+            raise blame.CheckFailed(
+                "The features to the model returned by input_fn must have static shape."
+                f" One core gets a tensor of shape {tensor.shape}."
+            )
 
 
 def check_model_fn(call: calls.Call, cores: int) -> None:
     traced = call.traced
+    check_static_shapes([traced.arguments.get(name) for name in ("features", "labels")])
     if call.kind == "train" and call.cores > 1:
         graphs.check_gradients_are_summed(traced.graph, traced.spec.train_op)
     journal.emit("built", call=call.label, cores=cores)
     call.built = traced
-    with XlaStep(traced, call.cores) as step:
-        step.run(step.zeros(), 0, 1)
-    journal.emit("compiled", call=call.label)
 
 
 def check_long_loop(call: calls.Call, iterations_per_loop: Any) -> None:

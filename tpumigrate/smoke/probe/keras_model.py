@@ -65,7 +65,7 @@ def _method(package: str, kind: str) -> patching.Wrapper:
 
 def _compile(original: Any, *args: Any, **kwargs: Any) -> Any:
     """One step at a time, so that each one's loss is seen."""
-    if kwargs.get("steps_per_execution"):
+    if kwargs.get("steps_per_execution") and not calls.current():
         kwargs["steps_per_execution"] = 1
     return original(*args, **kwargs)
 

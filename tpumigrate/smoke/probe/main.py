@@ -16,10 +16,11 @@ from .mirror import Mirror
 
 def _on_tensorflow(guard: guard_files.Guard, tensorflow: Any) -> None:
     from . import estimator, guard_tensorflow, keras_model, loops, pins, stand_in, strategy
+    from . import trainer
 
     guard_tensorflow.install(guard)
     journal.emit("tensorflow", version=tensorflow.__version__)
-    for part in (stand_in, strategy, estimator, keras_model, loops):
+    for part in (stand_in, strategy, estimator, trainer, keras_model, loops):
         part.install()
     if plan.mode == "parity":
         pins.install()

@@ -84,9 +84,11 @@ def observed_model_fn(model_fn: Any) -> Any:
 
         with contextlib.ExitStack() as stack:
             stack.enter_context(patching.wrapped(rnn, "_dynamic_rnn_loop", spot_rnn))
-            if call.cores and tpu_function.get_tpu_context().number_of_shards is None:
+            shards = tpu_function.get_tpu_context().number_of_shards
+            if call.cores and not stand_in.building_for_tpu and (shards or 1) == 1:
                 _as_on_tpu(arguments, use_tpu=True)
-                stack.enter_context(tpu_function.tpu_shard_context(1))
+                if shards is None:
+                    stack.enter_context(tpu_function.tpu_shard_context(1))
                 tf.get_variable_scope().set_use_resource(True)
             pins.restart_seeds(pins.MODEL_SEEDS)
             traced.spec = model_fn(**arguments)

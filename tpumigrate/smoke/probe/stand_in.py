@@ -22,6 +22,7 @@ CORES_PER_HOST = 8
 ADDRESS = "tpu.invalid:8470"  # A reserved name, which never resolves.
 
 building_for_tpu: list[int] = []  # The number of cores, while the real TPU graph is built.
+replayed: list[bool] = []  # While tracing for tpu_support, which runs CrossReplicaSum anywhere.
 
 
 @contextlib.contextmanager
@@ -33,8 +34,15 @@ def real_ops(cores: int) -> Iterator[None]:
         building_for_tpu.pop()
 
 
-def pretend_topology(cores: int) -> Any:
-    hosts, chips = max(1, cores // CORES_PER_HOST), max(1, cores // 2)
+def _size() -> tuple[int, int]:
+    """Cores and hosts. A TPUStrategy needs a live job for each host, so it gets only one."""
+    cores = building_for_tpu[-1] if building_for_tpu else CORES_PER_HOST
+    return cores, 1 if tf.executing_eagerly() else max(1, cores // CORES_PER_HOST)
+
+
+def pretend_topology(*_args: Any, **_kwargs: Any) -> Any:
+    cores, hosts = _size()
+    chips = max(1, cores // 2)
     width = 2 ** ((chips.bit_length() - 1) // 2)
     mesh = [chips // width, width, min(cores, 2)]
     if tf.__version__ >= "2":
@@ -44,9 +52,8 @@ def pretend_topology(cores: int) -> Any:
 
 
 def pretend_system(*_args: Any, **_kwargs: Any) -> Any:
-    cores = building_for_tpu[-1] if building_for_tpu else CORES_PER_HOST
-    per_host = min(cores, CORES_PER_HOST)
-    hosts = cores // per_host
+    cores, hosts = _size()
+    per_host = cores // hosts
     names = [
         f"/job:localhost/replica:0/task:{host}/device:{kind}:{index}"
         for host in range(hosts)
@@ -56,7 +63,7 @@ def pretend_system(*_args: Any, **_kwargs: Any) -> Any:
     devices = [session._DeviceAttributes(name, name.split(":")[-2], 0, 0) for name in names]
     module = vars(tpu_system_metadata)
     record = module.get("TPUSystemMetadata") or module["_TPUSystemMetadata"]
-    return record(cores, hosts, per_host, pretend_topology(cores), devices)
+    return record(cores, hosts, per_host, pretend_topology(), devices)
 
 
 class _PretendResolver:
@@ -97,7 +104,7 @@ def _local_session(original: Any, *args: Any, **kwargs: Any) -> None:
 def _cross_replica_sum(
     original: Any, x: Any, group_assignment: Any = None, name: Any = None
 ) -> Any:
-    if building_for_tpu:
+    if building_for_tpu or replayed:
         return original(x, group_assignment, name)
     replica = tf.distribute.get_replica_context()
     if tf.distribute.has_strategy() and replica and replica.num_replicas_in_sync > 1:
@@ -156,7 +163,7 @@ def install() -> None:
     for module in ("tensorflow.python.tpu.tpu_strategy_util", resolver.__module__):
         owner = importlib.import_module(module)
         for name in ("initialize_tpu_system", "shutdown_tpu_system"):
-            patching.wrap(owner, name, lambda *_args, **_kwargs: pretend_topology(CORES_PER_HOST))
+            patching.wrap(owner, name, pretend_topology)
     home = importlib.import_module(tf.tpu.outside_compilation.__module__)
     patching.wrap(home, "outside_compilation", _outside_compilation)
     patching.wrap(tpu_ops, "cross_replica_sum", _cross_replica_sum)

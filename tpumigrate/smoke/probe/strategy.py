@@ -13,18 +13,18 @@ import tensorflow.compat.v2 as tf
 from tensorflow.python.distribute import tpu_strategy
 from tensorflow.python.eager import context
 
-from . import calls, graphs, journal, patching, stand_in
+from . import calls, dry_run, graphs, journal, patching, stand_in
 from .journal import plan
 from .stand_in import CORES_PER_HOST as CORES
 
-_in_use: list[Any] = []
+_loops: list[bool] = []  # For each graph loop being traced: whether it has been cut.
+_splitting: list[bool] = []
 _replicating: Any = weakref.WeakSet()  # Graphs in which strategy.run was traced.
 _checked: Any = weakref.WeakSet()
 
 
-def _cpus() -> list[str]:
-    cpus = tf.config.experimental.list_logical_devices("CPU")
-    return [cpu.name for cpu in cpus][: CORES if plan.mode == "cpu" else 1]
+class _LoopRepeatsTheStep(BaseException):
+    pass
 
 
 def _enclosing_graphs() -> list[Any]:
@@ -36,7 +36,14 @@ def _enclosing_graphs() -> list[Any]:
 
 
 def _run(original: Any, fn: Any, args: Any = (), kwargs: Any = None, **options: Any) -> Any:
+    if _loops and not _loops[-1]:
+        raise _LoopRepeatsTheStep
     _replicating.update(_enclosing_graphs())
+    if plan.mode == "graph":
+        # TPUStrategy pads a batch that is short.
+        dry_run.check_static_shapes([args, kwargs], first_axis=1)
+        with stand_in.real_ops(CORES):
+            return original(fn, args, kwargs, **options)
     if plan.mode != "xla":
         return original(fn, args, kwargs, **options)
 
@@ -51,12 +58,14 @@ def _run(original: Any, fn: Any, args: Any = (), kwargs: Any = None, **options: 
     return tf.function(step, jit_compile=True, autograph=False)(tensors)
 
 
+def mirrored(cores: int) -> Any:
+    cpus = [cpu.name for cpu in tf.config.experimental.list_logical_devices("CPU")]
+    return tf.distribute.MirroredStrategy(cpus[:cores], tf.distribute.ReductionToOneDevice())
+
+
 def _on_cpus() -> Any:
-    cpus = _cpus()
-    if len(cpus) > 1:
-        stand = tf.distribute.MirroredStrategy(cpus, tf.distribute.ReductionToOneDevice())
-    else:
-        stand = tf.distribute.OneDeviceStrategy(cpus[0])
+    stand = mirrored(CORES) if plan.mode == "cpu" else tf.distribute.OneDeviceStrategy("/cpu:0")
+    stand.extended.num_hosts = 1
     name = "run" if hasattr(stand, "run") else "experimental_run_v2"
     patching.wrap(stand, name, _run)
     return stand
@@ -65,14 +74,12 @@ def _on_cpus() -> Any:
 def _new(cls: Any, *_args: Any, **_kwargs: Any) -> Any:
     stand_in.asks_for_tpu(CORES)
     journal.emit("strategy")
-    _in_use.append(cls)
     return object.__new__(cls) if plan.mode == "graph" else _on_cpus()
 
 
 def _construct_real(original: Any, strategy: Any, *args: Any, **kwargs: Any) -> None:
     """The real class can be traced without a TPU if its variables and inputs stay on the CPU."""
     tf.config.set_soft_device_placement(True)
-    stand_in.building_for_tpu.append(CORES)
     original(strategy, *args, **kwargs)
     strategy._enable_packed_variable_in_eager_mode = False
     patching.wrap(strategy, "run", _run)
@@ -108,16 +115,24 @@ def _list_devices(original: Any, device_type: Any = None) -> Any:
 
 
 def _short_loop(original: Any, over: Any, test: Any, body: Any, *args: Any, **kwargs: Any) -> Any:
-    """A graph loop outside the replicas, in a function that the script calls, repeats the step."""
-    in_replica = tf.distribute.has_strategy() and not tf.distribute.in_cross_replica_context()
-    from_dataset = any("/data/ops/" in path for path, _ in journal.stack())
-    if _in_use and not (tf.executing_eagerly() or in_replica or from_dataset):
-        if isinstance(over, tf.Tensor) and over.op.type == "Range":
-            over = over[: plan.steps]
-        elif type(over).__name__.startswith("Distributed"):
-            batches, step = iter(over), body
-            over, body = tf.range(plan.steps), lambda _: step(next(batches))
-    return original(over, test, body, *args, **kwargs)
+    """If tracing a graph loop comes to strategy.run, trace it again with fewer turns."""
+    distributed = type(over).__name__.startswith("Distributed")
+    if tf.executing_eagerly() or not (distributed or isinstance(over, tf.Tensor)):
+        return original(over, test, body, *args, **kwargs)
+    get_state, set_state = args[:2]
+    state = get_state()
+    _loops.append(False)
+    try:
+        return original(over, test, body, *args, **kwargs)
+    except _LoopRepeatsTheStep:
+        set_state(state)
+        _loops[-1] = True
+        if not distributed:
+            return original(over[: plan.steps], test, body, *args, **kwargs)
+        batches = iter(over)
+        return original(tf.range(plan.steps), test, lambda _: body(next(batches)), *args, **kwargs)
+    finally:
+        _loops.pop()
 
 
 def _split_cpu(original: Any, *args: Any, **kwargs: Any) -> Any:
@@ -129,9 +144,6 @@ def _split_cpu(original: Any, *args: Any, **kwargs: Any) -> Any:
             parts = [tf.config.experimental.VirtualDeviceConfiguration()] * CORES
             tf.config.experimental.set_virtual_device_configuration(cpu, parts)
     return original(*args, **kwargs)
-
-
-_splitting: list[bool] = []
 
 
 def install() -> None:

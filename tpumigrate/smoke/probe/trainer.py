@@ -1,0 +1,104 @@
+"""Run tpu_support's trainer, which the keras target uses, on the stand-in."""
+
+from __future__ import annotations
+
+import copy
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from . import calls, dry_run, model_calls, patching, stand_in, strategy
+from .journal import plan
+from .model_fn import MODES, note_spec
+
+_PACKAGE = ".tpu_support.training"
+
+
+@dataclass
+class _Connection:
+    """What connecting returns: each stage chooses the strategy itself."""
+
+    cores: int
+    connect: Any
+
+
+def _connect(original: Any, resolver: Any, num_cores: int | None = None) -> _Connection:
+    return _Connection(num_cores or stand_in.CORES_PER_HOST, lambda: original(resolver, num_cores))
+
+
+def _cores(trainer: Any, kind: str) -> int:
+    chosen = trainer.strategy_for(MODES[kind])
+    return chosen.cores if isinstance(chosen, _Connection) else 0
+
+
+def _placed(bound: Any, chosen: Any, resize: Any = None) -> Any:
+    """The same call, of a copy of the trainer that has another strategy and other batch sizes."""
+    trainer = copy.copy(bound.args[0])
+    trainer._strategy = chosen
+    if resize:
+        trainer._batch_sizes = {mode: resize(size) for mode, size in trainer._batch_sizes.items()}
+    placed = copy.copy(bound)
+    placed.arguments = {**bound.arguments, "self": trainer}
+    return placed
+
+
+def _dry_run(call: calls.Call, original: Any, bound: Any) -> None:
+    def trace(_original: Any, run: Any, request: Any, iterator: Any, _fed: Any, steps: int) -> None:
+        run.step_function(request, iterator, looped=steps > 1)
+        raise model_calls.GraphBuilt
+
+    trainer = bound.args[0]
+    run = sys.modules[original.__module__].Run
+    with stand_in.real_ops(call.cores), dry_run.finding_causes(call):
+        on_tpu = _placed(bound, lambda _config: trainer._strategy.connect())
+        with patching.wrapped(run, "_call", trace):
+            if model_calls.is_built(call, original, on_tpu):
+                dry_run.check_model_fn(call, call.cores)
+
+
+def _run(call: calls.Call, original: Any, bound: Any) -> Any:
+    if not call.cores:
+        return model_calls.run_recorded(call, original, bound)
+    trainer, tpu_config = bound.args[0], bound.args[0].config.tpu_config
+    if plan.mode == "graph":
+        _dry_run(call, original, bound)
+    if plan.mode == "cpu" and call.cores > 1:
+        cpus = min(call.cores, stand_in.CORES_PER_HOST)  # One host's share of a pod.
+        placed = _placed(
+            bound, lambda _: strategy.mirrored(cpus), lambda n: n and n * cpus // call.cores
+        )
+    else:
+        pipeline = tpu_config.per_host_input_for_training
+        placed = _placed(bound, None, lambda n: model_calls.one_core_batch(n, call, pipeline))
+        placed.args[0].jit_compile = trainer.jit_compile or plan.mode == "graph"
+    result = model_calls.run_recorded(call, original, placed)
+    if call.built and call.kind == "train":
+        dry_run.check_long_loop(call, tpu_config.iterations_per_loop)
+    return trainer if call.kind == "train" else result
+
+
+def _call_model_fn(original: Any, *args: Any, **kwargs: Any) -> Any:
+    stand_in.replayed.append(True)
+    try:
+        return original(*args, **kwargs)
+    finally:
+        stand_in.replayed.pop()
+
+
+def _patch_trainer(module: Any) -> None:
+    model_calls.wrap_calls(module.Trainer, _cores, _run)
+    patching.wrap(module.Trainer, "_call_model_fn", _call_model_fn)
+
+
+def _patch_specs(module: Any) -> None:
+    for name, spec in list(vars(module).items()):
+        if name.endswith("Spec") and isinstance(spec, type):
+            patching.wrap(spec, "__init__" if "__init__" in vars(spec) else "__new__", note_spec)
+
+
+def install() -> None:
+    patching.when_imported(
+        f"{_PACKAGE}.strategies", lambda m: patching.wrap(m, "connect", _connect)
+    )
+    patching.when_imported(f"{_PACKAGE}.specs", _patch_specs)
+    patching.when_imported(f"{_PACKAGE}.trainer", _patch_trainer)
