@@ -1,119 +1,129 @@
-"""The command line."""
+"""The command: migrate, then check, write and show the result."""
 
+import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from tpumigrate.findings import Finding
-from tpumigrate.migration import Migration, display_path
+from tpumigrate.migration import Migration, Outcome
+from tpumigrate.options import DASH, all_options, as_typed, given_settings
 from tpumigrate.output import terminal
+from tpumigrate.output.annotations import annotations
 from tpumigrate.output.json_report import render_json
-from tpumigrate.settings import Settings, SettingsError, Source, Target
-from tpumigrate.smoke.options import SmokeOptions, smoke_options, take_smoke_options
+from tpumigrate.output.result import Mode, Result
+from tpumigrate.output.wording import printable
+from tpumigrate.settings import Settings, SettingsError
+from tpumigrate.smoke.options import SmokeOptions, take_smoke_options
 from tpumigrate.smoke.result import SmokeResult
-from tpumigrate.version import VERSION
 
-STDIN = Path("-")
+# As a shell reports a process that SIGINT or SIGPIPE ended.
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
+_EPILOG = """\b
+Exit status:
+  0  nothing is left to do by hand
+  1  something is, --check found work, or the smoke run failed
+  2  bad usage, or a file could not be read, parsed or written
 
-def _comma_separated(_context: Any, _option: Any, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(item.strip() for value in values for item in value.split(",") if item.strip())
-
-
-def _list_rules(context: click.Context, _option: Any, asked: bool) -> None:
-    if asked:
-        from tpumigrate.output.rule_text import rule_table
-
-        click.echo(rule_table())
-        context.exit()
+Settings can also go under [tool.tpumigrate] in the project's pyproject.toml.
+"""
 
 
-def _explain(context: click.Context, _option: Any, name: str | None) -> None:
-    if name is not None:
-        from tpumigrate.output.rule_text import all_rules, explain
+class Refusal(click.ClickException):
+    """A mistake that the usage line would not help with."""
 
-        if name not in all_rules():
-            raise click.BadParameter(f"there is no rule {name!r}. --list-rules shows them all.")
-        click.echo(explain(all_rules()[name]))
-        context.exit()
+    exit_code = 2
 
-
-_LIST: dict[str, Any] = {"multiple": True, "callback": _comma_separated}
-_EAGER: dict[str, Any] = {"is_eager": True, "expose_value": False}
+    def format_message(self) -> str:
+        return printable(self.message)
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
-@click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
-)
-@click.option("--diff", is_flag=True, help="Print a patch and write nothing.  [default]")
-@click.option("--in-place", is_flag=True, help="Write the changes.")
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if anything would change.")
-@click.option("--target", type=click.Choice(get_args(Target)), default="estimator")
-@click.option("--source", type=click.Choice(get_args(Source)), default="auto")
-@click.option("--unsafe-fixes", is_flag=True, help="Also apply fixes that can change behaviour.")
-@click.option("--select", metavar="RULES", help="Run only these rules.", **_LIST)
-@click.option("--ignore", metavar="RULES", help="Do not run these rules.", **_LIST)
-@click.option("--exclude", metavar="PATTERNS", help="Leave these files as they are.", **_LIST)
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: one per core]")
-@click.option("--json", "json_file", type=click.File("w", "utf-8", atomic=True))
-@smoke_options
-@click.option("--list-rules", is_flag=True, callback=_list_rules, help="List the rules.", **_EAGER)
-@click.option("--explain", metavar="RULE", callback=_explain, help="Explain a rule.", **_EAGER)
-@click.version_option(VERSION, prog_name="tpumigrate", message="%(prog)s %(version)s")
+@contextmanager
+def _ending_quietly() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        for stream in (sys.stdout, sys.stderr):  # or Python complains as it flushes them at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(PIPE_CLOSED)
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]}, epilog=_EPILOG)
+@all_options
+@_ending_quietly()
 def main(
-    paths: tuple[Path, ...], diff: bool, in_place: bool, check: bool, json_file: Any, **values: Any
+    paths: tuple[Path, ...],
+    report_file: Path | None,
+    json_file: Path | None,
+    output_format: str,
+    **values: Any,
 ) -> None:
     """Move TensorFlow 1 TPUEstimator code to TensorFlow 2.
 
-    PATHS are files, folders, or - for standard input.
+    PATHS are files, folders, or - for standard input. The diff goes to standard output, and all
+    else to standard error.
     """
-    if diff + in_place + check > 1:
-        raise click.UsageError("Give only one of --diff, --in-place and --check.")
+    mode = _mode(values)
     smoke_asked = take_smoke_options(values)
-    if STDIN in paths and (len(paths) > 1 or smoke_asked):
+    if DASH in paths and (len(paths) > 1 or smoke_asked):
         raise click.UsageError("Standard input cannot be combined with other paths or --smoke.")
-    source = click.get_binary_stream("stdin").read() if STDIN in paths else None
-    migration = _migrate(paths, source, Settings(**values))
-    smoke = _smoke_run(smoke_asked, paths, migration) if smoke_asked else None
-    smoke_failed = smoke is not None and not smoke.passed
-    written = False
-    if in_place and source is not None:
-        click.echo(migration.changes[0].new if migration.changes else source, nl=False)
-        written = True
-    elif in_place and not smoke_failed:
-        written = _write(migration)
-    elif not (check or in_place):
-        terminal.print_diff(migration, colour=sys.stdout.isatty())
-    if json_file:
-        json_file.write(render_json(migration, smoke, written))
-    lines = [terminal.finding_line(f) for f in migration.findings if f.status != "fixed"]
-    lines += [
-        *terminal.summary_lines(migration, written),
-        *(smoke.summary_lines() if smoke else ()),
-    ]
-    if in_place and smoke_failed:
-        lines.append("Nothing was written, because the smoke run failed.")
-    elif migration.changes and not written:
-        lines.append("Next: run again with --in-place to write this.")
-    elif migration.changes and not smoke:
-        lines.append('Next: check it on a CPU with --smoke "your_script.py --its --flags".')
-    click.echo("\n".join(lines), err=True)
-    unfinished = migration.with_status("manual") or smoke_failed or (check and migration.changes)
-    click.get_current_context().exit(2 if migration.errors else 1 if unfinished else 0)
+    prints_code = mode == "diff" or (mode == "in-place" and DASH in paths)
+    _check_destinations(report_file, json_file, prints_code)
+
+    flags = given_settings(values)
+    stdin = sys.stdin.buffer.read() if DASH in paths else None
+    settings, migration = _migrate(paths, stdin, flags)
+    result = Result(migration, settings, mode, as_typed(flags, paths), stdin)
+    if smoke_asked:
+        result.smoke = _smoke_run(smoke_asked, paths, migration)
+    if mode == "in-place" and not result.smoke_failed:
+        result.written = stdin is not None or _write(migration)
+
+    # Saved first, so that they exist even if the diff's reader goes away.
+    saved = [_save(json_file, render_json, result), _save(report_file, _render_report, result)]
+    if mode == "diff":
+        terminal.print_diff(migration)
+    elif prints_code:
+        click.echo(migration.changes[0].new if migration.changes else stdin, nl=False)
+    in_github = output_format == "github"
+    terminal.say(annotations(result) if in_github else terminal.finding_lines(result))
+    terminal.say(terminal.summary_lines(result, report_file if all(saved) else None))
+    sys.exit(result.exit_status if all(saved) else 2)
 
 
-def _migrate(paths: tuple[Path, ...], source: bytes | None, settings: Settings) -> Migration:
-    from tpumigrate import pipeline  # libcst takes half a second to import
+def _mode(values: dict[str, Any]) -> Mode:
+    modes: dict[str, Mode] = {"diff": "diff", "in_place": "in-place", "check": "check"}
+    asked = [mode for name, mode in modes.items() if values[name]]
+    if len(asked) > 1:
+        raise click.UsageError("Give only one of --diff, --in-place and --check.")
+    return asked[0] if asked else "diff"
+
+
+def _check_destinations(report: Path | None, json: Path | None, prints_code: bool) -> None:
+    if report and json and report.resolve() == json.resolve():
+        raise click.UsageError("--report and --json need different files.")
+    if prints_code and DASH in (report, json):
+        raise click.UsageError("Standard output is taken by the code. Name a file, or use --check.")
+
+
+def _migrate(
+    paths: tuple[Path, ...], stdin: bytes | None, flags: dict[str, Any]
+) -> tuple[Settings, Migration]:
+    from tpumigrate import configuration, pipeline  # libcst takes half a second to import
 
     try:
-        if source is not None:
-            return pipeline.migrate_alone(source, "stdin.py", settings)
-        return pipeline.migrate_paths(paths, settings)
+        settings = configuration.settings_for(paths, flags)
+        if stdin is not None:
+            return settings, pipeline.migrate_alone(stdin, "stdin.py", settings)
+        return settings, pipeline.migrate_paths(paths, settings, terminal.progress)
     except SettingsError as error:
-        raise click.UsageError(str(error)) from None
+        raise Refusal(str(error)) from None
 
 
 def _smoke_run(options: SmokeOptions, paths: tuple[Path, ...], migration: Migration) -> SmokeResult:
@@ -121,6 +131,8 @@ def _smoke_run(options: SmokeOptions, paths: tuple[Path, ...], migration: Migrat
 
     if len(migration.roots) > 1:
         raise click.UsageError("--smoke takes paths of one project at a time.")
+    if sys.stderr.isatty():
+        terminal.say(["Starting the smoke run, which can take a few minutes."])
     return run_smoke(
         options,
         root=migration.roots[0],
@@ -132,13 +144,38 @@ def _smoke_run(options: SmokeOptions, paths: tuple[Path, ...], migration: Migrat
 
 
 def _write(migration: Migration) -> bool:
+    from tpumigrate.codemods.file_rules import FILE_ERROR
+    from tpumigrate.files.git import not_restorable
     from tpumigrate.files.writing import WriteError, write_changes
 
+    lost = not_restorable([change.path for change in migration.changes if change.old is not None])
     try:
         write_changes(migration.changes)
     except WriteError as error:
         message = f"This could not be written, so the migration was not applied: {error.reason}."
-        path = display_path(error.path)
-        migration.findings.append(Finding(path, 1, 1, "file-error", "file", "manual", message))
+        Outcome(findings=migration.findings).report(FILE_ERROR, error.path, "manual", message)
+        return False
+    if lost:
+        terminal.say([terminal.git_warning(lost)])
+    return True
+
+
+def _render_report(result: Result) -> str:
+    from tpumigrate.output.report import render_report  # Jinja2 and Pygments
+
+    return render_report(result)
+
+
+def _save(path: Path | None, render: Callable[[Result], str], result: Result) -> bool:
+    if path is None:
+        return True
+    data = render(result).encode()
+    if path == DASH:
+        click.echo(data, nl=False)
+        return True
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        Refusal(f"{path} could not be written: {error.strerror}.").show()
         return False
     return True

@@ -1,38 +1,56 @@
-"""A unified diff that `git apply` and `patch -p1` accept."""
+"""A diff as `git diff` prints it, for `git apply` and `patch -p1`."""
 
 import difflib
 import io
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+from tpumigrate.files.git import work_tree
 from tpumigrate.migration import Change, Migration
 
 _ESCAPES = {ord('"'): b'\\"', ord("\\"): b"\\\\"}
 
 
-def patch_path(change: Change, migration: Migration) -> str:
-    """From the current folder, or from the project's if the file is elsewhere."""
-    bases = [Path.cwd(), *migration.roots]
-    base = next((base for base in bases if change.path.is_relative_to(base)), change.path.parent)
-    return change.path.relative_to(base).as_posix()
+def diff_base(migration: Migration) -> Path:
+    """Where the diff's paths start. As with git, that is the top of the repository, if any."""
+    here = work_tree(Path.cwd()) or Path.cwd()
+    folders = [change.path.parent for change in migration.changes]
+    if all(folder.is_relative_to(here) for folder in folders):
+        return here
+    shared = Path(os.path.commonpath([*folders, *migration.roots]))
+    return work_tree(shared) or shared
 
 
-def _label(path: str) -> bytes:
+def file_diffs(migration: Migration) -> Iterator[tuple[bytes, Iterator[bytes]]]:
+    """Each file's header, and the lines of its hunks."""
+    base = diff_base(migration)
+    for change in migration.changes:
+        yield _header(change, change.path.relative_to(base).as_posix()), _hunks(change)
+
+
+def _quoted(path: str) -> bytes:
     name = os.fsencode(path)
     quoted = b"".join(_ESCAPES.get(c) or (b"\\%03o" % c if c < 32 else bytes([c])) for c in name)
-    if quoted != name:
-        return b'"%s"' % quoted
-    return name + (b"\t" if b" " in name else b"")
+    return name if quoted == name else b'"%s"' % quoted
 
 
-def diff_lines(change: Change, path: str) -> Iterator[bytes]:
+def _header(change: Change, path: str) -> bytes:
+    old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    lines = [b"diff --git %s %s" % (old, new)]
+    end = b"\t" if " " in path else b""  # tells `patch` where the name stops
+    if change.old is None:
+        lines.append(b"new file mode 100644")
+    if change.old or change.new:
+        lines += [
+            b"--- " + (b"/dev/null" if change.old is None else old + end),
+            b"+++ " + new + end,
+        ]
+    return b"\n".join(lines) + b"\n"
+
+
+def _hunks(change: Change) -> Iterator[bytes]:
     old, new = (io.BytesIO(data or b"").readlines() for data in (change.old, change.new))
-    before = b"/dev/null" if change.old is None else _label(f"a/{path}")
-    for line in difflib.diff_bytes(difflib.unified_diff, old, new, before, _label(f"b/{path}")):
+    for line in islice(difflib.diff_bytes(difflib.unified_diff, old, new), 2, None):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-
-
-def unified_diff(migration: Migration) -> Iterator[bytes]:
-    for change in migration.changes:
-        yield from diff_lines(change, patch_path(change, migration))

@@ -3,13 +3,14 @@
 import json
 from dataclasses import asdict
 
-from tpumigrate.migration import Migration, display_path
-from tpumigrate.smoke.result import SmokeResult
+from tpumigrate.migration import display_path
+from tpumigrate.output.result import Result
 
 SCHEMA = 1
 
 
-def render_json(migration: Migration, smoke: SmokeResult | None, written: bool) -> str:
+def render_json(result: Result) -> str:
+    migration = result.migration
     report = {
         "schema": SCHEMA,
         "target": migration.target,
@@ -18,8 +19,8 @@ def render_json(migration: Migration, smoke: SmokeResult | None, written: bool) 
             {"path": display_path(change.path), "new": change.old is None}
             for change in migration.changes
         ],
-        "written": written,
+        "written": result.written,
         "requirements": migration.requirements,
-        "smoke": smoke.to_json() if smoke else None,
+        "smoke": result.smoke.to_json() if result.smoke else None,
     }
     return json.dumps(report, indent=2) + "\n"
