@@ -17,7 +17,7 @@ from .early_stopping import (
     stop_if_no_increase_hook,
 )
 from .exporters import BestExporter, Exporter, FinalExporter, LatestExporter
-from .internals import NanLossDuringTrainingError
+from .extra_metrics import add_metrics
 from .results import saved_global_step
 from .schedule import EvalSpec, TrainSpec, train_and_evaluate
 from .serving import (
@@ -45,7 +45,6 @@ __all__ = [
     "InputPipelineConfig",
     "LatestExporter",
     "ModeKeys",
-    "NanLossDuringTrainingError",
     "PredictOutput",
     "RegressionOutput",
     "RunConfig",
@@ -60,6 +59,7 @@ __all__ = [
     "TrainSpec",
     "Trainer",
     "WarmStartSettings",
+    "add_metrics",
     "build_parsing_serving_input_receiver_fn",
     "build_raw_serving_input_receiver_fn",
     "default_strategy",

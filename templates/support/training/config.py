@@ -130,6 +130,8 @@ class RunConfig:
                 "Training with parameter servers or several worker processes (TF_CONFIG, "
                 "experimental_distribute) is not supported: one process drives all replicas."
             )
+        if self.device_fn:
+            raise NotImplementedError("device_fn is not supported: the strategy places the ops.")
         model_dir = self.model_dir or environment.get("model_dir")
         self.model_dir = model_dir and os.fspath(model_dir)
 

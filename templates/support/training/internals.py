@@ -5,11 +5,9 @@ from tensorflow.python.eager.context import context as runtime
 from tensorflow.python.eager.context import eager_mode
 from tensorflow.python.ops.control_flow_ops import XLAControlFlowContext
 from tensorflow.python.tpu.tpu_function import tpu_shard_context
-from tensorflow.python.training.basic_session_run_hooks import NanLossDuringTrainingError
 
 __all__ = [
     "SUMMARY_WRITER_INITIALIZERS",
-    "NanLossDuringTrainingError",
     "SessionInterface",
     "XLAControlFlowContext",
     "eager_mode",

@@ -51,6 +51,8 @@ class Trainer:
             raise ValueError(f"Two model_dirs were given: {model_dir} and {config.model_dir}.")
         self._model_dir = model_dir or config.model_dir or tempfile.mkdtemp()
         self._config = config.replace(model_dir=self._model_dir)
+        if config.session_config is not None:
+            tf.logging.warning("session_config has no effect on Keras; use tf.config instead.")
         self._model_fn = model_fn
         self._params: Any = copy.deepcopy({} if params is None else params)
         if isinstance(warm_start_from, (str, os.PathLike)):
@@ -226,6 +228,9 @@ class Trainer:
             )
 
     export_savedmodel = export_saved_model
+
+    def experimental_export_all_saved_models(self, *args: Any, **kwargs: Any) -> bytes:
+        raise NotImplementedError("Only the graph for prediction can be exported.")
 
     def strategy_for(self, mode: str) -> Any:
         if callable(self._strategy):

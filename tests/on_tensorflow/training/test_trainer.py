@@ -67,8 +67,8 @@ def test_prediction_leaves_the_caller_in_eager_mode(model, scenarios):
         assert tf.executing_eagerly()
 
 
-def test_a_nan_loss_stops_training(model, api, scenarios):
-    with pytest.raises(api.NanLossDuringTrainingError):
+def test_a_nan_loss_stops_training(model, scenarios):
+    with pytest.raises(tf.train.NanLossDuringTrainingError):
         model(lambda loss, **_: {"loss": loss * np.nan}).train(scenarios.rows, steps=2)
 
 

@@ -472,6 +472,7 @@ def queues_sparse_features_and_keras_layers(api, folder):
         return api.EstimatorSpec(mode, None, loss, train_op, {"error": error})
 
     model = api.Estimator(model_fn, folder).train(input_fn, steps=4)
+    model = api.add_metrics(model, lambda labels: {"mean": tf.metrics.mean(labels)})
     return [weights(model), model.evaluate(input_fn, steps=5)]
 
 

@@ -1,0 +1,1 @@
+"""Rules for `--target keras`. Plain renames are in `data/estimator.json`."""
