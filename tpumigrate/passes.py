@@ -98,7 +98,7 @@ def _migrate(source: Source, knowledge: Knowledge, settings: Settings) -> Outcom
 def _convert_python2(source: Source, file: Editor, outcome: Outcome) -> bool:
     def report(status: Any, message: str) -> None:
         finding = Finding("", source.python2_line or 1, 1, PYTHON_2.name, "file", status, message)
-        outcome.findings += source.place([finding])
+        outcome.findings += source.place([finding], converted=False)
 
     if not file.allows(PYTHON_2, source.module.root):
         raise Unreadable("it is Python 2, and python2-syntax is off", source.python2_line or 1)

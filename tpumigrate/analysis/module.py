@@ -52,7 +52,7 @@ class Module(Scopes):
         if node not in self._roots:
             self._roots[node] = self._root_name(node)
         root = self._roots[node]
-        return None if root is None else self._follow(root + attributes)
+        return None if root is None else self.follow(root + attributes)
 
     def api_name(self, node: ast.AST) -> str | None:
         """Like `name_of`, but the same before and after migration: `tf.estimator.tpu.RunConfig`."""
@@ -77,7 +77,7 @@ class Module(Scopes):
         """The identifiers that may stand for something imported."""
         roots = set(map(bound_name, self.nodes(ast.alias)))
         if self.star_imports:
-            roots.update(name for name in self.loads if self._from_star(name))
+            roots.update(name for name in self.loads if self.star_target(name))
         aliases = []
         for kind in (ast.Assign, ast.AnnAssign):
             for statement in self.nodes(kind):
@@ -141,10 +141,12 @@ class Module(Scopes):
             if held is None:
                 for name in filter(None, map(self.target_of, bindings)):
                     if is_tensorflow(name):
-                        yield Reference(name + attributes, nodes, name, bindings, certain=False)
+                        yield Reference(
+                            self.follow(name + attributes), nodes, name, bindings, certain=False
+                        )
             elif is_tensorflow(held):
-                yield Reference(held + attributes, nodes, held, bindings)
-            elif is_tensorflow(name := self._follow(held + attributes)):
+                yield Reference(self.follow(held + attributes), nodes, held, bindings)
+            elif is_tensorflow(name := self.follow(held + attributes)):
                 links = [self.name_of(node) or "" for node in nodes]
                 first = next(link for link in links if is_tensorflow(link))
                 yield Reference(name, nodes, first, bindings, reexported=True)
@@ -154,14 +156,15 @@ class Module(Scopes):
         if len(bindings) == 1:
             return self.target_of(bindings[0])
         if not bindings:
-            return self._from_star(root.id)
+            return self.star_target(root.id)
         # `tf = None` after a failed import does not make `tf.nn` mean anything else.
         names = [self.target_of(binding) for binding in bindings if not is_none(binding.value)]
         if len({name and without_compat(name) for name in names}) != 1:
             return None
         return max(names, key=lambda name: len(name or ""))
 
-    def _from_star(self, identifier: str) -> str | None:
+    def star_target(self, identifier: str) -> str | None:
+        """What an unbound identifier stands for, if a star import is known to bring it."""
         for prefix in reversed(self.star_imports):
             if is_tensorflow(prefix):
                 if module_has(prefix.removesuffix("."), identifier):
@@ -170,5 +173,8 @@ class Module(Scopes):
                 return prefix + identifier
         return None
 
-    def _follow(self, name: str) -> str:
-        return (self._reexports and self._reexports(name)) or name
+    def follow(self, name: str) -> str:
+        """The name, or the TensorFlow name that another module re-exports under it."""
+        name = (self._reexports and self._reexports(name)) or name
+        # On 1.15, contrib could be reached through `compat.v1` as well.
+        return without_compat(name) if ".contrib" in name and ".compat." in name else name

@@ -3,8 +3,12 @@
 import ast
 
 from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.scopes import bound_name, imported_name
 from tpumigrate.analysis.tree import is_none
-from tpumigrate.names.spelling import is_tensorflow
+from tpumigrate.names import public_api
+from tpumigrate.names.spelling import is_tensorflow, without_compat
+from tpumigrate.names.verdicts import verdict_for
+from tpumigrate.settings import Target
 
 _VERSION_NAMES = ("__version__", "VERSION")
 
@@ -16,12 +20,12 @@ def is_probed(module: Module, node: ast.AST) -> bool:
         if isinstance(parent, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
             return False
         if isinstance(parent, ast.Try) and node in parent.body:
-            # A long block is guarded against its own errors, not against a missing name.
-            short = len(parent.body) <= 3 or error == "ImportError"
-            if short and any(
-                _catches(h, error) and _falls_back(parent, h) for h in parent.handlers
-            ):
-                return True
+            for handler in parent.handlers:
+                if _catches(handler, error) and not isinstance(handler.body[-1], ast.Raise):
+                    if _is_only_a_test(module, parent):
+                        return node is parent.body[0]
+                    if _falls_back(module, parent, handler, node):
+                        return True
         elif isinstance(parent, ast.If | ast.IfExp) and node is not parent.test:
             body = parent.body if isinstance(parent.body, list) else [parent.body]
             if node in body and _asks_hasattr(module, parent.test):
@@ -36,14 +40,30 @@ def is_fallback(module: Module, node: ast.AST, of_anything: bool = False) -> boo
         if isinstance(parent, ast.ExceptHandler):
             body = getattr(module.parents[parent], "body", [])
             missing = _catches(parent, "ImportError") or _catches(parent, "AttributeError")
-            if missing and (of_anything or any(_mentions_tensorflow(module, s) for s in body)):
+            if missing and (of_anything or any(_tensorflow_names(module, s) for s in body)):
                 return True
     return False
 
 
+def never_runs(module: Module, node: ast.AST, target: Target) -> bool:
+    """Whether this follows a probe that fails on the target, or is a fallback that it skips."""
+    if probe := _probe_before(module, node):
+        return any(verdict_for(name, target) for name in _tensorflow_names(module, probe))
+    if not is_fallback(module, node):
+        return False
+    handler = next(up for up in module.ancestors(node) if isinstance(up, ast.ExceptHandler))
+    body = getattr(module.parents[handler], "body", [])
+    tried = [name for statement in body for name in _tensorflow_names(module, statement)]
+    return all(isinstance(s, ast.Import | ast.ImportFrom | ast.Assign) for s in body) and all(
+        verdict_for(name, target) is None
+        and (not public_api.is_public(name) or public_api.exists(name, target, v1=True))
+        for name in tried
+    )
+
+
 def depends_on_version(module: Module, node: ast.AST) -> bool:
     """Whether this is one arm of code written for several versions, and so shows none."""
-    if is_probed(module, node) or is_fallback(module, node):
+    if is_probed(module, node) or is_fallback(module, node) or _probe_before(module, node):
         return True
     branches = (up for up in module.ancestors(node) if isinstance(up, ast.If | ast.IfExp))
     return any(
@@ -58,13 +78,13 @@ def depends_on_version(module: Module, node: ast.AST) -> bool:
     )
 
 
-def _mentions_tensorflow(module: Module, statement: ast.stmt) -> bool:
+def _tensorflow_names(module: Module, statement: ast.stmt) -> list[str]:
     names = (
-        getattr(node, "module", None)
-        or (node.name if isinstance(node, ast.alias) else module.name_of(node))
-        for node in ast.walk(statement)
+        imported_name(module.parents[n], n) if isinstance(n, ast.alias) else module.name_of(n)
+        for n in ast.walk(statement)
+        if not isinstance(getattr(n, "ctx", None), ast.Store)
     )
-    return any(name and is_tensorflow(name) for name in names)
+    return [name for name in names if name and is_tensorflow(name)]
 
 
 def _asks_hasattr(module: Module, test: ast.expr) -> bool:
@@ -86,25 +106,53 @@ def _catches(handler: ast.ExceptHandler, error: str) -> bool:
     return bool(names & {error, "Exception", "BaseException"})
 
 
-def _falls_back(attempt: ast.Try, handler: ast.ExceptHandler) -> bool:
+def _probe_before(module: Module, node: ast.AST) -> ast.stmt | None:
+    for parent in module.ancestors(node):
+        if isinstance(parent, ast.Try) and node in parent.body[1:]:
+            return parent.body[0] if _is_only_a_test(module, parent) else None
+        node = parent
+    return None
+
+
+def _is_only_a_test(module: Module, attempt: ast.Try) -> bool:
+    """Whether the block starts by evaluating a name for nothing but the exception."""
+    first = attempt.body[0]
+    if isinstance(first, ast.Assign) and getattr(first.targets[0], "id", None) == "_":
+        return isinstance(first.value, ast.Attribute)
+    if isinstance(first, ast.Import | ast.ImportFrom):
+        bindings = [module.binding_of(alias) for alias in first.names if alias.name != "*"]
+        sets_flag = any(ast.unparse(s).endswith((" = True", " = False")) for s in attempt.body)
+        return sets_flag and bool(bindings) and not any(map(module.uses, bindings))
+    return isinstance(first, ast.Expr) and isinstance(first.value, ast.Attribute)
+
+
+def _falls_back(
+    module: Module, attempt: ast.Try, handler: ast.ExceptHandler, tried: ast.AST
+) -> bool:
     """`slim = None`, a message or `pass` only switch the feature off; that is no fallback."""
-    if isinstance(handler.body[-1], ast.Raise):
-        return False
-    if any(isinstance(s, ast.Expr) and isinstance(s.value, ast.Attribute) for s in attempt.body):
-        return True  # the name is evaluated for nothing but the exception
-    if all(isinstance(statement, ast.Return) for statement in attempt.body):
-        return True  # the code after the `try` is the fallback
-    imports = any(isinstance(s, ast.Import | ast.ImportFrom) for s in attempt.body)
-    for node in ast.walk(handler):
-        if isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
-            return True
-        if isinstance(node, ast.Assign | ast.Return) and node.value and not is_none(node.value):
-            is_flag = isinstance(node.value, ast.Constant) and isinstance(node.value.value, bool)
-            if not (is_flag and imports):
-                return True
-    # `except AttributeError: tf.other_spelling(...)`
-    roots = {node.id for node in ast.walk(attempt.body[0]) if isinstance(node, ast.Name)}
-    return not imports and any(
-        isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in roots
-        for node in ast.walk(handler)
-    )
+    value = getattr(tried, "value", None)
+    only_names = isinstance(tried, ast.Import | ast.ImportFrom) or isinstance(value, ast.Attribute)
+    expects_it = not _catches(handler, "Exception")
+    spelled = [without_compat(n) for s in handler.body for n in _tensorflow_names(module, s)]
+    other_spelling = any("." in name and ".logging" not in name for name in spelled)
+    if not (only_names or expects_it or (other_spelling and tried is attempt.body[0])):
+        return False  # it guards against the code's own errors
+    if isinstance(tried, ast.Return) or other_spelling:
+        return True
+    last = handler.body[-1]
+    if isinstance(last, ast.Return) and last.value and not is_none(last.value):
+        return True
+    return bool(_given_a_value(attempt.body) & _given_a_value(handler.body))
+
+
+def _given_a_value(block: list[ast.stmt]) -> set[str]:
+    """The names that a block binds to something other than a constant."""
+    names = set()
+    for node in (node for statement in block for node in ast.walk(statement)):
+        if isinstance(node, ast.alias):
+            names.add(bound_name(node))
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.Assign) and not isinstance(node.value, ast.Constant):
+            names.update(map(ast.unparse, node.targets))
+    return names

@@ -86,11 +86,14 @@ def _is_missing(file: Editor, name: str) -> bool:
 
 
 def _report(file: Editor, node: ast.AST, name: str) -> None:
+    name = without_compat(name)
     if depends_on_version(file.module, node):
         file.note(RULE, node, f"`{short(name)}` is not in the target, but has a fallback.")
         return
-    inside = without_compat(name).removeprefix("tensorflow.")
+    inside = name.removeprefix("tensorflow.")
     advice = "Look for its replacement in TensorFlow's release notes."
+    if _is_public(name) and not public_api.existed_in_tf1(name):
+        advice = "TensorFlow 1.15 did not have it either: it is a typo, or older than that."
     for api in ("v1", "v2"):
         if _is_public(name) and public_api.exists(name, file.target, v1=api == "v1"):
             advice = f"Write `tf.compat.{api}.{inside}`."

@@ -27,15 +27,14 @@ def import_repairs(file: Editor, _root: ast.Module) -> None:
     if "tf_slim" not in module.text:
         return
     for identifier in sorted(module.import_roots):
-        targets = (binding.imported or "" for binding in module.all_bindings(identifier))
-        held = next((target for target in targets if is_within(target, "tf_slim")), None)
-        for root, _, attributes in module.chains(identifier) if held else ():
-            name = f"{held}{attributes}"
-            verdict = verdict_for(
-                name.replace("tf_slim", "tensorflow.contrib.slim", 1), file.target
-            )
-            for needed in (f"tpu_support.{n}" for n in (verdict.needs if verdict else ())):
-                if file.imports.has(needed, root):
-                    continue
-                if file.fix(RULE, root, f"`{name}` needs `{needed}`."):
-                    file.imports.require(needed, root)
+        for root, _, attributes in module.chains(identifier):
+            targets = (binding.imported or "" for binding in module.bindings(root))
+            if held := next((name for name in targets if is_within(name, "tf_slim")), None):
+                _require_for(file, held + attributes, root)
+
+
+def _require_for(file: Editor, name: str, at: ast.AST) -> None:
+    verdict = verdict_for(name.replace("tf_slim", "tensorflow.contrib.slim", 1), file.target)
+    for needed in (f"tpu_support.{module}" for module in (verdict.needs if verdict else ())):
+        if not file.imports.has(needed) and file.fix(RULE, at, f"`{name}` needs `{needed}`."):
+            file.imports.require(needed, at)

@@ -19,9 +19,9 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _RUNS_PYTHON = r"(?:time|timeit|capture|prun)\b"
 _IPYTHON = re.compile(
-    rf"""
+    r"""
     (?P<python>  \#[^\n]* | (?s:'''(?:\\.|.)*?''' | \"\"\"(?:\\.|.)*?\"\"\")
-               | '(?:\\.|[^'\\\n])*' | "(?:\\.|[^"\\\n])*" | [(\[{{}}\])] )
+               | '(?:\\.|[^'\\\n])*' | "(?:\\.|[^"\\\n])*" | [(\[{}\])] )
     | ^(?P<indent>[ \t]*) (?P<prefix>%time(?:it)?[ ]+(?=\w))
     | ^(?P<lead>[ \t]*(?:[\w, ]+=[ \t]*)?) (?P<magic>[!%](?!=)(?:\\\n|[^\n])*)
     | ^(?P<help>\?\??[\w.]+|[\w.]+\?\??|(?:pip|ls|cd|pwd|mkdir)[ ]+[\w/.~"'-][^\n]*)$
@@ -128,7 +128,7 @@ class Notebook(Document):
         if not earlier:
             return replace(finding, line=1, column=1)
         cell = earlier[-1]
-        above = "\n".join(cell.masked.split("\n")[: finding.line - cell.first_line] + [""])
+        above = "\n".join([*cell.masked.split("\n")[: finding.line - cell.first_line], ""])
         index = self._unmask(above).count("\n")
         strings = list(_JSON_STRING.finditer(self._json, *cell.span))
         start = strings[min(index, len(strings) - 1)].start() if strings else cell.span[0]
@@ -150,6 +150,8 @@ def _as_json(source: str, old: str) -> str:
 
     if old.startswith('"'):
         return quoted(source)
+    if not (source and strings):
+        return json.dumps(_LINE.findall(source))
     opening, closing = old[: strings[0].start()], old[strings[-1].end() :]
     separator = old[strings[0].end() : strings[1].start()] if strings[1:] else "," + opening[1:]
     return opening + separator.join(map(quoted, _LINE.findall(source))) + closing

@@ -20,9 +20,9 @@ class Source:
     python2_line: int | None = None
     """Where Python 3 first refused the text, if `module` was converted from Python 2."""
 
-    def place(self, findings: list[Finding]) -> list[Finding]:
+    def place(self, findings: list[Finding], converted: bool = True) -> list[Finding]:
         """From positions in the module to positions in the file on disk."""
-        if self.python2_line:
+        if self.python2_line and converted:
             lines = python2.original_lines(self.document.text, self.module.text)
             findings = [replace(f, line=lines[min(f.line, len(lines)) - 1]) for f in findings]
         path = display_path(self.module.path)

@@ -51,6 +51,10 @@ def exists(name: str, target: Target, *, v1: bool) -> bool:
     return member == "tensorflow" or (letter if v1 else letter.upper()) in _letters(member)
 
 
+def existed_in_tf1(name: str) -> bool:
+    return "1" in _letters(_member(name))
+
+
 def is_importable_from_v1(module: str, target: Target) -> bool:
     """Whether `import tensorflow.compat.v1.<module>` works; some are only attributes."""
     return module == "tensorflow" or _IMPORTABLE_LETTER[target] in _letters(module)
@@ -66,6 +70,8 @@ def version_of_name(name: str) -> Version | None:
     if is_within(name, "tensorflow.contrib"):
         return "tf1"
     letters = set(_letters(_member(name)))
+    if compat_version(name) == "v1":
+        return None  # even a name added in 2.x may be used with v2 behaviour off
     if compat_version(name):
         return "tf2" if letters & set("eEkK") and not letters & set("10") else None
     in_tf1, in_tf2 = "1" in letters, bool(letters & set("0EK"))

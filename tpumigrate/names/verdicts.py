@@ -26,6 +26,12 @@ class Verdict:
     """Support modules that must be imported for the replacement to work."""
     advice: str = _UNKNOWN
     note: str | None = None
+    renamed: tuple[tuple[str, str], ...] = ()
+    """Keywords that the replacement knows by another name."""
+    dropped: tuple[str, ...] = ()
+    """Keywords that it lacks."""
+    shared_positions: int | None = None
+    """How many positional arguments mean the same to both, if not all do."""
 
 
 @cache
@@ -90,6 +96,9 @@ def _look_up(name: str, target: Target) -> Verdict | None:
         needs=tuple(entry.get("needs", ())),
         advice=entry.get("advice") or _inherited_advice(parts[:length], target),
         note=entry.get("note"),
+        renamed=tuple(entry.get("renamed", {}).items()),
+        dropped=tuple(entry.get("dropped", ())),
+        shared_positions=entry.get("shared_positions"),
     )
     if not (verdict.is_module and rest):
         return verdict

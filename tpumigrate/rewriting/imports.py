@@ -9,10 +9,11 @@ from itertools import count
 import libcst as cst
 
 from tpumigrate.analysis.module import Module
-from tpumigrate.analysis.scopes import Binding, imported_name
-from tpumigrate.analysis.tree import end_position, position
+from tpumigrate.analysis.scopes import Binding
+from tpumigrate.analysis.tree import end_position, is_none, position
 from tpumigrate.names.spelling import V1, is_tensorflow, is_within, without_compat
 from tpumigrate.names.verdicts import dotted
+from tpumigrate.rewriting.import_places import end_of_imports, first_per_block, place_for
 from tpumigrate.rewriting.splice import Splice
 from tpumigrate.rewriting.statements import Statements
 from tpumigrate.support.home import PACKAGE, Home
@@ -63,18 +64,24 @@ class Imports:
             base = base or self._add(V1, at, ["tf", "tf1", "tf_v1"])
         else:
             last = module.rpartition(".")[2]
+            if module.startswith(f"{PACKAGE}.contrib."):
+                last = f"contrib_{last.rpartition('__')[2]}"
             base = self._visible(module, at) or self._add(module, at, [last, f"{last}_lib"])
         return f"{base}.{path}" if path else base
 
     def require(self, module: str, at: ast.AST) -> None:
         """Import a module for its effect alone."""
-        if not self.has(module, at):
+        if not self.has(module):
             self.spell(module, at)
             self._added[module].comment = "  # noqa: F401 (imported for its effect)"
 
-    def has(self, module: str, at: ast.AST) -> bool:
-        """Whether the original code imports a module in time for a node."""
-        return self._visible(module, at) is not None
+    def has(self, module: str) -> bool:
+        """Whether the original code imports a support module anywhere."""
+        last = module.rpartition(".")[2]
+        bindings = (
+            self._module.binding_of(a) for a in self._module.nodes(ast.alias) if a.name == last
+        )
+        return any(f".{binding.imported}".endswith(f".{module}") for binding in bindings)
 
     def just_after(self, statement: ast.stmt) -> ast.AST:
         """A place to spell names at, for code that is inserted after a statement."""
@@ -140,13 +147,17 @@ class Imports:
         """The imported names that are in force at a node, with what each may stand for."""
         module, names = self._module, []
         for identifier in sorted(module.import_roots, key=lambda name: (len(name), name)):
-            bindings = module.lookup(identifier, at)
+            bindings = [b for b in module.lookup(identifier, at) if not is_none(b.value)]
+            if not module.all_bindings(identifier) and (starred := module.star_target(identifier)):
+                names.append((identifier, {module.follow(starred)}))
             runs_later = bool(bindings) and module.function_of(at) is not None
             if bindings and (
                 (runs_later and module.function_of(bindings[0].node) is not module.function_of(at))
                 or position(bindings[0].node) < position(at)
             ):
-                names.append((identifier, {self.target_of(b) or "" for b in bindings}))
+                names.append(
+                    (identifier, {module.follow(self.target_of(b) or "") for b in bindings})
+                )
         return names
 
     def _visible(self, wanted: str, at: ast.AST) -> str | None:
@@ -177,6 +188,13 @@ class Imports:
         self._added[module].uses.append(at)
         return self._added[module].local
 
+    def first_new_use_of_tensorflow(self) -> ast.AST | None:
+        """Where the edits first make the file import TensorFlow itself."""
+        uses = (
+            use for name in self._added if is_tensorflow(name) for use in self._added[name].uses
+        )
+        return min(uses, key=position, default=None)
+
     def finish(self) -> None:
         for module, added in sorted(self._added.items(), key=lambda i: (i[0] != V1, i[0])):
             code = self._statement(module, "", added.local)
@@ -185,8 +203,13 @@ class Imports:
                 for line in code.split("\n")
             )
             is_support = is_within(module, PACKAGE)
-            places = {self._place(use, is_support) for use in added.uses}
-            for statement, after in self._first_per_block(places):
+            places = {
+                (self._markers[use], True)
+                if use in self._markers
+                else place_for(self._module, use, is_support)
+                for use in added.uses
+            }
+            for statement, after in first_per_block(self._module, places):
                 insert = self._statements.insert_after if after else self._statements.insert_before
                 insert(statement, code, SUPPORT_ORDER if is_support else THIRD_PARTY_ORDER)
         for statement, changes in self._alias_changes.items():
@@ -207,49 +230,5 @@ class Imports:
         kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
         return cst.Module([]).code_for_node(node.with_changes(names=kept))
 
-    def _place(self, use: ast.AST, is_support: bool) -> tuple[ast.stmt, bool]:
-        """Where an import goes, and whether after that statement: as lazy as TensorFlow's own."""
-        module = self._module
-        if use in self._markers:
-            return self._markers[use], True
-        around = [use, *module.ancestors(use)]
-        anchors = [s for s in module.imports() if self._brings_tensorflow(s)]
-        for scope in reversed([module.function_of(node) for node in around[:-1]]):
-            here = [anchor for anchor in anchors if module.function_of(anchor) is scope]
-            if scope is module.function_of(use):
-                here = [anchor for anchor in here if position(anchor) < position(use)]
-            for anchor in here:
-                block = module.block_of(anchor)
-                if len(here) == 1 or any(node in block for node in around):
-                    if anchor in around:
-                        return anchor, False
-                    return self.end_of_imports(anchor, around) if is_support else anchor, True
-            if here:  # one of several conditional imports
-                outer = [n for n in module.ancestors(here[0]) if n not in around]
-                return next(n for n in reversed(outer) if isinstance(n, ast.stmt)), False
-        top = around[-2]
-        assert isinstance(top, ast.stmt)
-        earlier = [
-            s for s in module.imports() if s in module.root.body[: module.root.body.index(top)]
-        ]
-        return (earlier[-1], True) if earlier else (top, False)
-
-    def _first_per_block(self, places: set[tuple[ast.stmt, bool]]) -> list[tuple[ast.stmt, bool]]:
-        first: dict[int, tuple[ast.stmt, bool]] = {}
-        for statement, after in sorted(places, key=lambda place: (position(place[0]), place[1])):
-            first.setdefault(id(self._module.block_of(statement)), (statement, after))
-        return list(first.values())
-
-    def _brings_tensorflow(self, statement: ast.Import | ast.ImportFrom) -> bool:
-        return any(is_tensorflow(imported_name(statement, alias)) for alias in statement.names)
-
-    def end_of_imports(self, statement: ast.stmt, before: list[ast.AST] | None = None) -> ast.stmt:
-        """The last of the run of imports that starts here, stopping short of `before`."""
-        block = self._module.block_of(statement)
-        for following in block[block.index(statement) + 1 :]:
-            if not isinstance(following, ast.Import | ast.ImportFrom) or following in (
-                before or ()
-            ):
-                break
-            statement = following
-        return statement
+    def end_of_imports(self, statement: ast.stmt) -> ast.stmt:
+        return end_of_imports(self._module, statement)

@@ -46,7 +46,9 @@ class Statements:
 
     def replace(self, statement: ast.stmt, codes: list[str]) -> None:
         """Put other statements in its place, or none. Its comments stay."""
-        for code in filter(_is_compound, codes):
+        comments = comments_in(self._splice.source(statement))
+        lost = [comment for comment in comments if comment not in "\n".join(codes)]
+        for code in filter(_is_compound, [*lost, *codes]):
             self.insert_before(statement, code)
         self._plans[statement].instead = [code for code in codes if not _is_compound(code)]
 
@@ -109,9 +111,6 @@ class Statements:
         top = splice.line_start(self.first_line(statement))
         rest, bottom = self._rest_of_line(statement)
         before, after = _ordered(plan.before), _ordered(plan.after)
-        if plan.instead is not None:
-            kept = "\n".join([*before, *plan.instead])
-            before += [text for text in comments_in(splice.source(statement)) if text not in kept]
         if plan.instead:
             splice.put(*splice.span(statement), self._lines(statement, plan.instead).strip())
         elif plan.instead == []:
@@ -127,7 +126,7 @@ class Statements:
 
     def _on_shared_line(self, statement: ast.stmt, plan: _Plan) -> None:
         def inline(codes: list[str]) -> list[str]:
-            return [code.partition("  # ")[0].strip() for code in codes]
+            return [code.partition("  # noqa")[0].strip() for code in codes]
 
         splice = self._splice
         start, end = splice.span(statement)

@@ -7,7 +7,6 @@ cannot be seen from here may use it. Otherwise it goes, and its uses are spelled
 import ast
 
 from tpumigrate.analysis.module import Reference
-from tpumigrate.analysis.probes import is_probed
 from tpumigrate.analysis.scopes import Binding
 from tpumigrate.analysis.tree import position
 from tpumigrate.codemods.moved_names.rules import rule_for
@@ -17,8 +16,8 @@ from tpumigrate.codemods.moved_names.uses import (
     provide_for,
     report_dead_end,
     report_move,
-    report_probe,
     stand_in,
+    stays_as_probe,
     verdict_of,
 )
 from tpumigrate.names.spelling import is_within, short, without_compat
@@ -65,8 +64,7 @@ class _Moved:
         file, binding = self.file, self.binding
         if not file.allows(self.rule, self.node):
             return self.uses if self.name != "tensorflow.contrib" else []
-        if is_probed(file.module, self.node):
-            report_probe(file, self.name, self.node)
+        if stays_as_probe(file, self.name, self.node):
             return self.uses
         if binding.value and not (self.verdict.is_module and self._is_plain_alias()):
             return self._serve(self.uses)  # the value is replaced like any other use
@@ -91,8 +89,9 @@ class _Moved:
             unlike = [] if not self.verdict.whole else self._unlike(self.uses)
             return self._bind(destination(file, self.name), self._except(unlike))
         if self._must_stay():
-            borrowed = self._borrowed_names()
-            if natural and all(map(self._is_alike, borrowed + [use.name for use in self.uses])):
+            names = self._borrowed_names() + [use.name for use in self.uses]
+            others = map(file.module.target_of, file.module.all_bindings(self.binding.name))
+            if natural and (dotted(natural) in others or all(map(self._is_alike, names))):
                 return self._bind(natural, self.uses)
             return self._bind(destination(file, self.name), self.uses)
         if not any(destination(file, use.name) for use in self.uses):
@@ -100,7 +99,9 @@ class _Moved:
             file.claim(self.node)
             return self._serve(self.uses)
         alike = self._except(self._unlike(self.uses))
-        return self._bind(natural, alike) if alike else self._drop()
+        # An assignment would stand out among imports; `tf.x.y` is short enough to spell out.
+        splits_imports = self.binding.imported and natural and natural.startswith("tf:")
+        return self._bind(natural, alike) if alike and not splits_imports else self._drop()
 
     def _replace_star(self) -> list[Reference]:
         to = destination(self.file, self.name)
@@ -112,7 +113,8 @@ class _Moved:
         """`import tensorflow.contrib.slim` also binds `tensorflow`, which may still be needed."""
         file, binding = self.file, self.binding
         others = [b for b in file.module.all_bindings(binding.name) if b is not binding]
-        needed = [name for name in file.module.uses(binding) if name not in file.claimed]
+        moved = {use.nodes[0] for use in self.uses if destination(file, use.name)}
+        needed = set(file.module.uses(binding)) - moved - file.claimed
         self._drop()
         if needed and all(file.imports.is_dropped(other) for other in others):
             file.imports.rebind(binding, "tensorflow:")
@@ -155,9 +157,8 @@ class _Moved:
     def _is_alike(self, name: str) -> bool:
         """Whether the module's natural replacement has this name under the same spelling."""
         to = destination(self.file, name)
-        suffix = without_compat(name).removeprefix(without_compat(self.name))
-        natural = self.verdict.to
-        return bool(to and natural and dotted(to) == dotted(natural) + suffix)
+        suffix = without_compat(name).removeprefix(without_compat(self.name)).split(".")
+        return bool(self.verdict.to and to == extend(self.verdict.to, suffix))
 
     def _is_plain_alias(self) -> bool:
         statement = self.file.module.parents[self.binding.node]

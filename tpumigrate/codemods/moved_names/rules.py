@@ -30,11 +30,11 @@ CONTRIB_SUMMARY = Rule(
     "api",
     "Keep `contrib.summary` writing events, as a `host_call` uses it.",
     "The writer, the recording condition, the step and the list of ops only work together. "
-    "TensorFlow 2's look-alikes can build without error and write nothing, so all four move "
-    "to one module of `tpu_support`.",
-    before=f"{_V1}\nops = tf.contrib.summary.all_summary_ops()\n",
-    after=f"{_V1}from tpu_support import contrib_summary\n\n"
-    "ops = contrib_summary.all_summary_ops()\n",
+    "The public functions of the same names can build without error and write nothing, so these "
+    "go to the module that was behind contrib's.",
+    before=f'{_V1}\nwriter = tf.contrib.summary.create_file_writer("logs")\n',
+    after=f"{_V1}from tensorflow.python.ops import summary_ops_v2\n\n"
+    'writer = summary_ops_v2.create_file_writer("logs")\n',
     stage=Stage.NAMES,
 )
 CONTRIB_LAYERS = Rule(
@@ -66,8 +66,7 @@ MOVED_NAME = Rule(
     "Follow `tensorflow.python` names, and others outside `compat.v1`, to their new place.",
     "Private modules carry no promise, and many have been split or removed since 1.15. "
     "Names that stayed where they were are left alone.",
-    before=f"{_V1}from tensorflow.python.ops import control_flow_ops\n\n"
-    "choose = control_flow_ops.cond\n",
+    before=f"{_V1}from tensorflow.python.ops.control_flow_ops import cond\n\nchoose = cond\n",
     after=f"{_V1}\nchoose = tf.cond\n",
     stage=Stage.NAMES,
 )

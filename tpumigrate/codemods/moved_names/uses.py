@@ -3,9 +3,10 @@
 import ast
 
 from tpumigrate.analysis.module import Reference
-from tpumigrate.analysis.probes import is_probed
+from tpumigrate.analysis.probes import is_probed, never_runs
+from tpumigrate.codemods.moved_names.arguments import check_arguments
 from tpumigrate.codemods.moved_names.rules import rule_for
-from tpumigrate.names.spelling import facade_for, short
+from tpumigrate.names.spelling import behind_facade, facade_for, short
 from tpumigrate.names.verdicts import Verdict, dotted, extend, verdict_for
 from tpumigrate.rewriting.editor import Editor
 from tpumigrate.support.facades import has_facade
@@ -31,6 +32,12 @@ def destination(file: Editor, name: str, attributes: int = 0) -> str | None:
 
 
 def report_move(file: Editor, name: str, to: str, node: ast.AST) -> bool:
+    if behind_facade(to.removeprefix("tpu_support.")):
+        message = (
+            f"`{short(name)}` is used as a whole here. Its stand-in has only the names that have a "
+            "replacement, and patching it does not reach code that names those directly."
+        )
+        file.note(rule_for(name, file.target), node, message)
     return file.fix(rule_for(name, file.target), node, f"`{short(name)}` is now `{dotted(to)}`.")
 
 
@@ -40,9 +47,16 @@ def report_dead_end(file: Editor, name: str, node: ast.AST) -> bool:
     return file.manual(rule_for(name, file.target), node, message, todo=True)
 
 
-def report_probe(file: Editor, name: str, node: ast.AST) -> None:
-    message = f"`{short(name)}` is only tried, and has a fallback, so it stays as it is."
-    file.note(rule_for(name, file.target), node, message)
+def stays_as_probe(file: Editor, name: str, node: ast.AST) -> bool:
+    """Making a probed name resolve would flip the program's own version detection."""
+    if is_probed(file.module, node):
+        reason = "is only tried, and has a fallback"
+    elif not destination(file, name) and never_runs(file.module, node, file.target):
+        reason = "is in a branch that the target never takes"
+    else:
+        return False
+    file.note(rule_for(name, file.target), node, f"`{short(name)}` {reason}, so it stays as it is.")
+    return True
 
 
 def provide_for(file: Editor, name: str, node: ast.AST) -> None:
@@ -66,10 +80,13 @@ def check_served_use(file: Editor, use: Reference) -> None:
     if not held.is_module or verdict_of(file, use.name).name == held.name:
         if not (held.to or held.is_module):
             _defer_decorator(file, use)
-    elif is_probed(file.module, node):
-        report_probe(file, use.name, node)
+        elif held.to:
+            check_arguments(file, use, held)
+    elif stays_as_probe(file, use.name, node):
+        return
     elif destination(file, use.name):
         provide_for(file, use.name, node)
+        check_arguments(file, use, verdict_of(file, use.name))
     elif report_dead_end(file, use.name, node):
         _defer_decorator(file, use)
 
@@ -85,12 +102,13 @@ def replace_use(file: Editor, use: Reference) -> None:
     elif not use.certain:
         message = f"This may be `{short(name)}`, but its first name is also given other values."
         file.manual(rule_for(name, file.target), node, f"{message} Rename one, and migrate again.")
-    elif is_probed(file.module, node) and not orphaned:
-        report_probe(file, name, node)
+    elif not orphaned and stays_as_probe(file, name, node):
+        return
     elif to := destination(file, use.name, kept):
         if report_move(file, name, to, node):
             file.replace(node, file.spell(to, node))
             provide_for(file, name, node)
+            check_arguments(file, use, verdict)
     elif report_dead_end(file, name, node) and not _defer_decorator(file, use):
         # Left as written, it would be undefined, or look like a name of the new module.
         if orphaned or _stops_import(file, use) or verdict_for(use.held, file.target):

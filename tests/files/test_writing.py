@@ -1,0 +1,65 @@
+import errno
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import read_tree, write_tree
+from tpumigrate.files.writing import WriteError, write_changes
+from tpumigrate.migration import Change
+
+
+@pytest.fixture
+def changes(tmp_path):
+    write_tree(tmp_path, {"a.py": "old", "b.py": "old"})
+    edits = [Change(tmp_path / name, b"old", b"new") for name in ("a.py", "b.py")]
+    return [*edits, Change(tmp_path / "support" / "deep" / "c.py", None, b"new")]
+
+
+@pytest.mark.parametrize("mode", [0o444, 0o755, 0o600])
+def test_the_mode_is_kept(tmp_path, changes, mode):
+    (tmp_path / "a.py").chmod(mode)
+    write_changes(changes)
+    assert read_tree(tmp_path) == dict.fromkeys(["a.py", "b.py", "support/deep/c.py"], b"new")
+    assert stat.S_IMODE((tmp_path / "a.py").stat().st_mode) == mode
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [
+        (OSError(errno.ENOSPC, "No space left"), WriteError),
+        (KeyboardInterrupt(), KeyboardInterrupt),
+    ],
+)
+def test_a_failure_halfway_changes_nothing(tmp_path, changes, monkeypatch, failure, raised):
+    real_open, created = Path.open, []
+
+    def fail_on_the_third(path, mode="r", *args, **kwargs):
+        file = real_open(path, mode, *args, **kwargs)
+        if "x" in mode:
+            created.append(path)
+            if len(created) == 3:
+                file.close()
+                raise failure
+        return file
+
+    monkeypatch.setattr(Path, "open", fail_on_the_third)
+    with pytest.raises(raised):
+        write_changes(changes)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.py", "b.py"]
+    assert set(read_tree(tmp_path).values()) == {b"old"}
+
+
+def test_an_edit_made_meanwhile_is_not_lost(tmp_path, changes):
+    (tmp_path / "b.py").write_text("edited")
+    with pytest.raises(WriteError, match="changed since"):
+        write_changes(changes)
+    assert read_tree(tmp_path) == {"a.py": b"old", "b.py": b"edited"}
+
+
+def test_nothing_is_written_through_a_linked_folder(tmp_path, changes, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (tmp_path / "support").symlink_to(outside)
+    with pytest.raises(WriteError, match="symbolic link"):
+        write_changes(changes)
+    assert list(outside.iterdir()) == []
