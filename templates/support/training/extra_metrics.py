@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .specs import ModeKeys, TPUStepSpec
+from .specs import ModeKeys
 from .tracing import call_by_name
 from .trainer import Trainer
 
@@ -17,7 +17,7 @@ def add_metrics(estimator: Trainer, metric_fn: Callable[..., Any]) -> Trainer:
         spec = estimator.model_fn(features, labels, mode, config)
         if mode != ModeKeys.EVAL:
             return spec
-        spec = spec.as_estimator_spec() if isinstance(spec, TPUStepSpec) else spec
+        spec = spec.as_estimator_spec() if hasattr(spec, "host_call") else spec
         added = call_by_name(
             metric_fn, features=features, labels=labels, predictions=spec.predictions, config=config
         )

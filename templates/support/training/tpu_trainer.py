@@ -81,7 +81,7 @@ class TPUTrainer(Trainer):
         strategy: Any = None,
         jit_compile: bool = False,
     ) -> None:
-        if not isinstance(config, TPURunConfig):
+        if config is None or not hasattr(config, "tpu_config"):
             raise ValueError("config must be a TPURunConfig.")
         if embedding_config_spec is not None:
             raise NotImplementedError(

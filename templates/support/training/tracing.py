@@ -13,7 +13,7 @@ import tensorflow.compat.v1 as tf
 from .host_calls import HostCall
 from .inputs import Input
 from .internals import XLAControlFlowContext, tpu_shard_context
-from .specs import ModeKeys, StepSpec, TPUStepSpec, check_spec
+from .specs import ModeKeys, StepSpec, check_spec
 
 
 def accepts(function: Callable[..., Any], name: str) -> bool:
@@ -138,8 +138,9 @@ class Trace:
 
 
 def step_spec(returned: Any, mode: str) -> StepSpec:
-    spec = returned.without_host_calls() if isinstance(returned, TPUStepSpec) else returned
-    if not isinstance(spec, StepSpec):
+    # Not isinstance: a library's model_fn may use its own copy of this package.
+    spec = returned.without_host_calls() if hasattr(returned, "host_call") else returned
+    if not hasattr(spec, "eval_metric_ops"):
         raise ValueError(f"model_fn must return a StepSpec or a TPUStepSpec, not {returned!r}.")
     check_spec(spec, mode)
     return spec
