@@ -68,12 +68,10 @@ class Replayer:
             for old, new in zip(op.outputs, copies[op].outputs):
                 new.set_shape(old.shape)
                 tensors.setdefault(old.name, new)
-        with tf.control_dependencies([copies[f] for f in fetches if isinstance(f, tf.Operation)]):
-            # Ops that only compute are dropped from a function unless a result depends on them.
-            done = tf.constant(True)
-        results = [None if isinstance(f, tf.Operation) else tensors[f.name] for f in fetches]
-        with tf.control_dependencies([done]):
-            return [done if result is None else tf.identity(result) for result in results]
+        results = [copies[f] if isinstance(f, tf.Operation) else tensors[f.name] for f in fetches]
+        # A function drops what no result depends on, even a conditional that has effects.
+        with tf.control_dependencies(results):
+            return [tf.identity(True if isinstance(r, tf.Operation) else r) for r in results]
 
     def _create(self, op: tf.Operation, node: Any, inputs: list[Any]) -> tf.Operation:
         if makes_resource(op):

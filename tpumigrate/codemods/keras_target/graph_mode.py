@@ -3,7 +3,7 @@
 import ast
 
 from tpumigrate.codemods.rule import Rule, Stage
-from tpumigrate.codemods.v1_behavior import first_tensorflow_imports
+from tpumigrate.codemods.v1_behavior import switch_off
 from tpumigrate.rewriting.editor import Editor
 from tpumigrate.surveys.keras_programs import SURVEY
 
@@ -70,12 +70,3 @@ def _remove(file: Editor, statement: ast.Expr) -> None:
     if alone and not (around[0].strip() or around[2].strip()):
         splice.put(splice.line_start(line + 1), splice.line_start(line + 2), "")
     file.statements.replace(statement, [])
-
-
-def switch_off(file: Editor, rule: Rule, function: str) -> None:
-    for statement in first_tensorflow_imports(file):
-        if file.module.path not in file.versions.runs_with_tf2 | file.versions.loaded_after_eager:
-            file.fix(rule, statement, "TensorFlow 1 behaviour is switched on.")
-            last = file.imports.end_of_imports(statement)
-            call = file.spell(f"tf:{function}", file.imports.just_after(last))
-            file.statements.insert_after(last, f"\n{call}()")

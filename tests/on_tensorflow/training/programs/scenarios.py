@@ -257,7 +257,7 @@ def summaries_in_model_fn(api, folder):
 def host_call(api, folder, **options):
     def write(step, loss):
         writer = tf2.summary.create_file_writer(os.path.join(folder, "host"))
-        with writer.as_default(), tf2.summary.record_if(True):
+        with writer.as_default(), tf2.summary.record_if(tf.not_equal(step[0], 2)):
             tf2.summary.write("mean", tf.reduce_mean(loss), step=step[0])
             return tf.summary.all_v2_summary_ops()
 
