@@ -1,11 +1,12 @@
 """The command: migrate, then check, write and show the result."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -49,9 +50,19 @@ def _ending_quietly() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
-        for stream in (sys.stdout, sys.stderr):  # or Python complains as it flushes them at exit
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        _abandon(sys.stdout, sys.stderr)
         sys.exit(PIPE_CLOSED)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        _abandon(sys.stdout)
+        raise Refusal(f"{error.strerror}.") from None
+
+
+def _abandon(*streams: TextIO) -> None:
+    """Or Python tries to flush them again at exit, and complains."""
+    for stream in streams:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]}, epilog=_EPILOG)
@@ -131,8 +142,6 @@ def _smoke_run(options: SmokeOptions, paths: tuple[Path, ...], migration: Migrat
 
     if len(migration.roots) > 1:
         raise click.UsageError("--smoke takes paths of one project at a time.")
-    if sys.stderr.isatty():
-        terminal.say(["Starting the smoke run, which can take a few minutes."])
     return run_smoke(
         options,
         root=migration.roots[0],

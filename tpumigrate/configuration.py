@@ -9,9 +9,11 @@ from typing import Any, get_args
 import tomli
 from pathspec import GitIgnoreSpec
 
+from tpumigrate.codemods import all_rules
 from tpumigrate.files.discovery import project_root
 from tpumigrate.migration import display_path
 from tpumigrate.pipeline import absolute
+from tpumigrate.rewriting.suppression import selects
 from tpumigrate.settings import Settings, SettingsError, Source, Target
 
 _Check = tuple[str, Callable[[Any], bool]]
@@ -96,5 +98,13 @@ def _validated(table: Mapping[str, Any], place: str) -> dict[str, Any]:
         expected, is_valid = _CHECKS[key]
         if not is_valid(value):
             raise SettingsError(f"{place}`{key}` must be {expected}, not {value!r}.")
+        if key in ("select", "ignore"):
+            _check_rules(value, place)
         values[key.replace("-", "_")] = tuple(value) if isinstance(value, list) else value
     return values
+
+
+def _check_rules(selectors: Iterable[str], place: str) -> None:
+    for selector in selectors:
+        if not any(selects([selector], rule.name, rule.kind) for rule in all_rules().values()):
+            raise SettingsError(f"{place}there is no rule {selector!r}. See --list-rules.")

@@ -1,0 +1,50 @@
+"""Results to draw. The smoke run's figures are made up, to reach every part of the page."""
+
+from tpumigrate import Settings, migrate_tree
+from tpumigrate.output.result import Result
+from tpumigrate.smoke.result import (
+    Failure,
+    HeldBack,
+    Loss,
+    Parity,
+    SmokeResult,
+    Stage,
+    VariableDifference,
+)
+
+MARKUP = "</pre><script>document.title = 'ran'</script><img src=x><b>"
+
+
+def result_for(folder, smoke=None, **settings):
+    chosen = Settings(**settings)
+    return Result(migrate_tree(folder, chosen), chosen, "diff", ".", smoke=smoke)
+
+
+def smoke_with(*statuses):
+    names = ("cpu_run", "tpu_dry_run", "parity")
+    return SmokeResult("train.py", tuple(map(Stage, names, statuses, "abc")))
+
+
+FAILED_PARITY = SmokeResult(
+    f"train.py {MARKUP}",
+    (Stage("cpu_run", "passed", MARKUP), Stage("parity", "failed", MARKUP)),
+    parity=Parity(
+        losses=(
+            Loss("train", 1, 2.0, 2.0),
+            Loss("train", 2, 1.5, 1.0),
+            Loss("train", 3, float("nan"), 0.5),
+            Loss(MARKUP, 1, None, 0.0),
+        ),
+        variables=(
+            VariableDifference("same", (2,), (2,), 0.0, True),
+            VariableDifference("close", (), (), 1e-7, True),
+            VariableDifference("far", (2,), (2,), 0.25, False),
+            VariableDifference(MARKUP, (2,), None, None, False),
+        ),
+        pinned=(MARKUP,),
+    ),
+    held_back=(HeldBack("command", f"remove {MARKUP}", "train.py", 3),),
+    notes=(MARKUP,),
+    failure=Failure("parity", MARKUP, "train.py", 3, source=MARKUP, hint=MARKUP),
+    log=f"first line\n{MARKUP}\n",
+)

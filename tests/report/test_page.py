@@ -1,0 +1,136 @@
+import html
+import re
+from itertools import dropwhile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.command.harness import BY_HAND, FIXABLE, NEEDS_SUPPORT, run
+from tests.helpers import write_tree
+from tests.report.samples import FAILED_PARITY, result_for, smoke_with
+from tpumigrate.migration import Change
+from tpumigrate.output.report import plot, render_report
+from tpumigrate.output.report.hunks import hunks_of
+from tpumigrate.output.report.listing import Listing, as_html
+from tpumigrate.output.report.page import Page
+
+
+def text_of(markup):
+    return html.unescape(re.sub("<[^>]*>", "", str(markup)))
+
+
+@pytest.mark.parametrize(
+    ("code", "smoke", "headline"),
+    [
+        ("x = 1\n", None, "Nothing to migrate"),
+        (FIXABLE, None, "Ready to try, not yet run"),
+        (FIXABLE, smoke_with("passed", "passed", "passed"), "Ready to merge"),
+        (FIXABLE, smoke_with("passed", "passed", "skipped"), "Runs, but is not fully checked"),
+        (FIXABLE, smoke_with("passed", "failed", "passed"), "Not ready to merge"),
+        (BY_HAND, smoke_with("passed", "passed", "passed"), "Not ready to merge"),
+        ("def (:\n", None, "Not ready to merge"),
+    ],
+)
+def test_the_verdict(tmp_path, code, smoke, headline):
+    result = result_for(write_tree(tmp_path, {"a.py": code}), smoke)
+    assert f"<h2>{headline}</h2>" in render_report(result)
+
+
+@pytest.mark.parametrize("target", ["estimator", "keras"])
+def test_the_keras_target_says_that_the_model_stays_graph_code(tmp_path, target):
+    page = render_report(result_for(write_tree(tmp_path, {"a.py": FIXABLE}), target=target))
+    assert ("not rewritten as Keras layers" in page) == (target == "keras")
+
+
+def test_each_edit_is_tied_to_its_rule(tmp_path):
+    code = """
+        import tensorflow as tf
+        import os
+        import sys
+
+        pass
+        a = tf.contrib.tpu.TPUConfig(1)
+        pass
+        b = tf.contrib.layers.layer_norm
+        pass
+        c = tf.contrib.seq2seq.LuongAttention
+    """
+    [file] = Page(result_for(write_tree(tmp_path, {"a.py": code}))).files
+    rows = [row for hunk in file.hunks for row in hunk.rows]
+
+    def rules_of(start):
+        below = dropwhile(lambda row: not text_of(row.html).startswith(start), rows)
+        return [reason.rule for reason in next(row.reasons for row in below if row.reasons)]
+
+    assert "compat-v1" in rules_of("import tensorflow.compat.v1")
+    assert "v1-behavior" in rules_of("tf.disable_v2_behavior")
+    assert "contrib-layers" in rules_of("import tf_slim")
+    assert rules_of("a = tf.estimator") == ["contrib-tpu"]
+    assert rules_of("b = tf_slim") == ["contrib-layers"]
+    assert rules_of("# TODO") == ["contrib-other"]
+
+
+def test_excerpts_show_the_original_after_writing_and_from_standard_input(tmp_path):
+    code = f"{NEEDS_SUPPORT}tf.no_such_function(1)\n"
+    write_tree(tmp_path, {"a.py": code})
+    written = run(tmp_path, "--in-place", "--report", "-").stdout
+    for page in (written, run("-", "--check", "--report", "-", input=code).stdout):
+        here = re.findall(r'class="row here" data-old="(\d+)"[^>]*>(.*)', page)
+        assert [(line, text_of(row)) for line, row in here] == [("4", "tf.no_such_function(1)")]
+    assert "a.py:4" in written
+
+
+def test_paths_start_at_the_project(tmp_path):
+    page = render_report(result_for(write_tree(tmp_path, {"src/a.py": BY_HAND})))
+    assert "src/a.py:3" in page
+    assert str(tmp_path) not in page
+
+
+def test_a_hunk_that_starts_inside_a_docstring_is_highlighted_as_one():
+    listing = Listing(Path("a.py"), b"# '''\n'''\nif in text\n'''\nif code: pass\n")
+    inside, _, after = listing.tokens(2, 5)
+    assert {name for name, text in inside if text} == {"s"}
+    assert ("k", "if") in after
+
+
+def test_only_the_words_that_differ_are_marked():
+    [hunk] = hunks_of(Change(Path("a.py"), b"f(tf.contrib.x)\n", b"f(tf.data.x)\n"), [])
+    assert [re.findall("<mark>(.*?)</mark>", row.html) for row in hunk.rows] == [
+        ["contrib"],
+        ["data"],
+    ]
+
+
+def test_a_picture_in_a_notebook_is_cut_short():
+    [line] = Listing(Path("a.ipynb"), b"A" * 50_000).tokens(0, 1)
+    assert as_html(line).endswith("and 49,000 more characters")
+
+
+PIECES = ["x", " ", "'''", '"', "#", "\\", "<b>", "&lt;", "é", "def f", "f'{", "\t"]
+LINES = st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join), max_size=12)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(LINES, LINES)
+def test_every_row_is_the_line_that_its_number_names(old, new):
+    before, after = ("".join(f"{line}\r\n" for line in lines).encode() for lines in (old, new))
+    rows = [row for hunk in hunks_of(Change(Path("a.py"), before, after), []) for row in hunk.rows]
+    assert any(row.kind != "same" for row in rows) == (old != new)
+    for row in rows:
+        for number, lines in ((row.old_number, old), (row.new_number, new)):
+            assert number is None or text_of(row.html) == lines[number - 1]
+
+
+def test_the_plot_leaves_out_what_is_not_finite():
+    train, lone = plot.charts(FAILED_PARITY.parity.losses)
+    assert (len(train.before), len(train.after), len(lone.before), len(lone.after)) == (3, 2, 1, 0)
+    heights = [y for _, y in train.before]
+    assert plot.TOP < heights[0] < heights[1] < heights[2] < plot.BOTTOM
+    assert train.after[0] == train.before[0]
+    assert [label for _, label in train.y_labels] == ["0.5", "1.25", "2"]
+
+
+def test_bars_are_logarithmic():
+    assert [plot.bar_length(v) for v in (0, 1e-5, 1, 50, float("nan"), None)] == [0, 50] + [100] * 4
