@@ -7,8 +7,9 @@ import functools
 from pathlib import Path
 from typing import Any, Iterator
 
+from arguments import differences
 from runtime import TARGETS, Entry, Table, merged, parents, spell
-from successors import Versions, changes, last
+from successors import Versions, last
 
 CONTRIB = "tensorflow.contrib"
 SUPPORT = Path(__file__).parents[2] / "templates" / "support"
@@ -29,6 +30,8 @@ def support_names(module: str) -> set[str]:
 def is_offered(name: str, origin: str | None) -> bool:
     """Leave out what a deep module merely imported for its own use."""
     module = name.rpartition(".")[0]
+    if name.endswith("_eager_fallback"):
+        return False
     if ".python." not in name or ".tpu." in name or module.endswith(".tfe"):
         return True
     return origin == module if last(name).startswith("_") else True
@@ -46,6 +49,7 @@ class ContribTable:
         self.deep_families = verdicts["deep_families"]
         self.unlisted_families = verdicts["unlisted_families"]
         self.unpatched_slim = verdicts["slim_without_fixes"]
+        self.renames = dict(verdicts["renamed_arguments"])
         self.same_calls = verdicts["same_calls"]
         self.modules: dict[str, str] = {}
         self.leaves: dict[str, str] = {}
@@ -53,6 +57,8 @@ class ContribTable:
             if any(parent in self.rules["whole"] for parent in parents(name)):
                 continue
             (self.modules if self.tf1.is_module(key) else self.leaves)[name] = key
+        # `from ...ops import arg_scope` gives the function that hides the module of that name.
+        self.hidden = set(self.modules) & set(self.leaves)
         self.aliases: dict[str, list[str]] = {}
         for name in sorted(self.leaves, key=lambda name: (name.count("."), name)):
             self.aliases.setdefault(self.identity(name), []).append(name)
@@ -133,7 +139,7 @@ class ContribTable:
     def replacement(self, target: str, name: str) -> str | None:
         if target == "keras" and self.by_hand("keras_advice", name):
             return None
-        given = target == "keras" and self.by_hand("keras_to", name) or self.by_hand("to", name)
+        given = (target == "keras" and self.by_hand("keras_to", name)) or self.by_hand("to", name)
         if given:
             return given
         key, home = self.leaves[name], self.at_home(target, name)
@@ -172,10 +178,10 @@ class ContribTable:
             return {"advice": self.by_hand(f"{target}_advice", name) or self.advice(name)}
         entry = self.fixed(place)
         old = self.tf1.objects[self.leaves[name]].get("parameters")
-        changed = changes(old, self.versions.runtime(target, place).parameters(place))
+        new = self.versions.runtime(target, place).parameters(place)
+        if last(name) not in self.same_calls:
+            entry.update(differences(old, new, self.renames))
         note = self.by_hand(f"{target}_notes", name) or self.by_hand("notes", name)
-        if not note and changed and last(name) not in self.same_calls:
-            note = f"Check the arguments: {'; '.join(changed[:3])}."
         return {**entry, "note": note} if note else entry
 
     def older_name(self, name: str, place: str) -> Entry:
@@ -205,11 +211,17 @@ class ContribTable:
         for name, place in self.rules["whole"].items():
             table[name] = {"module": True, "whole": True, **self.fixed(place)}
         live = {p for name, entry in table.items() if "to" in entry for p in parents(name)[1:]}
-        for name in sorted({*self.modules, *live} - {"tensorflow", *self.rules["whole"]}):
+        for name in sorted(
+            {*self.modules, *live} - {"tensorflow", *self.rules["whole"], *self.hidden}
+        ):
             if name not in live:
                 table[name] = {"module": True, "advice": self.advice(name)}
             else:
                 table[name] = merged(*(self.module(target, name) for target in TARGETS))
+        for family in {name.split(".")[2] for name in live if name.count(".") > 1}:
+            deep = f"{CONTRIB}.{family}.python"
+            if deep in self.tf1.importable and deep not in table:
+                table[deep] = {"module": True, "advice": self.advice(deep)}
         for name, advice in self.rules["advice"].items():
             if name not in table:
                 table[name] = {"advice": advice}

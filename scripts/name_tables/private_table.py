@@ -64,8 +64,6 @@ class PrivateTable:
         origin = self.tf1.objects[key].get("origin")
         if self.tf1.is_module(key) or re.search(self.rules["plumbing"], f"{module}.{name}"):
             return False
-        if name.startswith("_"):
-            return origin in (module, None, module.replace("tensorflow.", "tensorflow_estimator."))
         return origin is None or origin.startswith("tensorflow")
 
     def public_names(self) -> Table:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from arguments import differences
 from runtime import Runtime
 
 ESTIMATOR = ("tf:estimator", "tensorflow_estimator")
@@ -57,8 +58,9 @@ class Versions:
             if self.tf1.find(f"{module}:{name}") is None
             and module.startswith(STALE_KERAS) == origin.startswith(STALE_KERAS)
             and module.split(".")[0] == origin.split(".")[0]
+            and (is_distinctive(name) or module.split(".")[:3] == origin.split(".")[:3])
             and not re.search("numpy_ops|pywrap|_test", module)
-            and not changes(
+            and not differences(
                 self.tf1.objects[key]["parameters"], runtime.parameters(f"{module}:{name}")
             )
         ]
@@ -82,26 +84,13 @@ def last(name: str) -> str:
     return name.rpartition(".")[2]
 
 
+def is_distinctive(name: str) -> bool:
+    """A name of one word, such as `register`, turns up again by chance."""
+    return bool(re.search("[a-z][_A-Z]", name))
+
+
 def best_spelling(names: list[str], wanted: str) -> str | None:
     def rank(name: str) -> tuple[bool, bool, bool, int, str]:
         return last(name) != wanted, "keras" in name, "experimental" in name, name.count("."), name
 
     return f"tf:{min(names, key=rank)}" if names else None
-
-
-def changes(old: list[str] | None, new: list[str] | None) -> list[str]:
-    """How a call that fits the `old` parameters could fail or differ with the `new` ones."""
-    if old is None or new is None or "*" in old + new:
-        return []
-    old, new = ([each for each in side if each[0] != "*"] for side in (old, new))
-    old_names, new_names = ([each.partition("=")[0] for each in side] for side in (old, new))
-    found = []
-    for position, (name, spelled) in enumerate(zip(old_names, old)):
-        if name not in new_names:
-            found.append(f"`{name}` is gone")
-        elif new_names.index(name) != position:
-            found.append(f"`{name}` has another position")
-        elif "=" in spelled and new[position] != spelled:
-            found.append(f"`{spelled}` is now `{new[position]}`")
-    found += [f"`{each}` is required" for each in new if "=" not in each and each not in old_names]
-    return found

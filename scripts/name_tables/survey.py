@@ -23,7 +23,7 @@ from typing import Any, Iterator
 PACKAGES = ("tensorflow", "tensorflow_estimator", "tf_slim")
 # Generated API folders are reached by attribute; the rest are programs, not libraries.
 NOT_IMPORTED = re.compile(
-    r"\._api\b|\.api\._v|_test$|\.include\.|pip_package|\.lib\w+_(cc|framework)"
+    r"\._api\b|\.api\._v|_test$|testing_utils|\.include\.|pip_package|\.lib\w+_(cc|framework)"
 )
 OURS = ("tensorflow", "tf_slim", "keras", "tf_keras")
 

@@ -45,5 +45,5 @@ def sliding_window_batch(
 
 
 def reduce_dataset(dataset: tf.data.Dataset, reducer: Any) -> Any:
-    state = dataset.reduce(reducer.init_func(tf.constant(0, tf.int64)), reducer.reduce_func)
-    return reducer.finalize_func(state)
+    """As on TensorFlow 1.15, the reducer's finalize_func is not applied."""
+    return dataset.reduce(reducer.init_func(tf.constant(0, tf.int64)), reducer.reduce_func)

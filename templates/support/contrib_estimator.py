@@ -29,9 +29,6 @@ class _ClippingOptimizer(tf.train.Optimizer):
     def get_slot_names(self) -> list[str]:
         return self._optimizer.get_slot_names()
 
-    def variables(self) -> list[Any]:
-        return self._optimizer.variables()
-
 
 def clip_gradients_by_norm(optimizer: tf.train.Optimizer, clip_norm: Any) -> tf.train.Optimizer:
     """Wrap `optimizer` so that gradients are clipped by their global norm as they are applied."""

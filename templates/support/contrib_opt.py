@@ -37,29 +37,32 @@ class DecoupledWeightDecayExtension:
         self._decayed = {id(variable) for variable in decay_var_list or ()}
         return self._base.apply_gradients(grads_and_vars, global_step=global_step, name=name)
 
-    def _after_decay(self, var: Any, indices: Any = None) -> Any:
+    def _after_decay(self, grad: Any, var: Any, indices: Any = None) -> Any:
         if self._decayed and id(var) not in self._decayed:
             return tf.control_dependencies([])
         rate = self._weight_decay() if callable(self._weight_decay) else self._weight_decay
-        if indices is None:
-            return tf.control_dependencies([tf.assign_sub(var, rate * var)])
-        decay = tf.scatter_sub(var, indices, rate * tf.gather(var, indices))
+        # TensorFlow 1.15 let the decay race with the forward pass. Here it waits for the gradient.
+        with tf.control_dependencies([grad]):
+            if indices is None:
+                decay = tf.assign_sub(var, rate * var)
+            else:
+                decay = tf.scatter_sub(var, indices, rate * tf.gather(var, indices))
         return tf.control_dependencies([decay])
 
     def _apply_dense(self, grad: Any, var: Any) -> Any:
-        with self._after_decay(var):
+        with self._after_decay(grad, var):
             return self._base._apply_dense(grad, var)
 
     def _resource_apply_dense(self, grad: Any, var: Any) -> Any:
-        with self._after_decay(var):
+        with self._after_decay(grad, var):
             return self._base._resource_apply_dense(grad, var)
 
     def _apply_sparse(self, grad: Any, var: Any) -> Any:
-        with self._after_decay(var, grad.indices):
+        with self._after_decay(grad.values, var, grad.indices):
             return self._base._apply_sparse(grad, var)
 
     def _resource_apply_sparse(self, grad: Any, var: Any, indices: Any) -> Any:
-        with self._after_decay(var, indices):
+        with self._after_decay(grad, var, indices):
             return self._base._resource_apply_sparse(grad, var, indices)
 
 

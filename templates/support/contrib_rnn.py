@@ -10,7 +10,6 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-RNNCell = tf.nn.rnn_cell.RNNCell
 LSTMStateTuple = tf.nn.rnn_cell.LSTMStateTuple
 
 
@@ -22,7 +21,7 @@ def _linear(inputs: tf.Tensor, units: int, bias_initializer: Any) -> tf.Tensor:
     return product + tf.get_variable("bias", [units], inputs.dtype, bias_initializer)
 
 
-class LayerNormBasicLSTMCell(RNNCell):
+class LayerNormBasicLSTMCell(tf.nn.rnn_cell.RNNCell):
     """An LSTM with layer normalization, and dropout on the candidate state."""
 
     def __init__(
@@ -109,7 +108,7 @@ class LSTMBlockCell(tf.nn.rnn_cell.LSTMCell):
         )
 
 
-class ConvLSTMCell(RNNCell):
+class ConvLSTMCell(tf.nn.rnn_cell.RNNCell):
     """An LSTM whose gates are convolutions (Shi and others, 2015)."""
 
     def __init__(
@@ -159,7 +158,7 @@ class ConvLSTMCell(RNNCell):
         return output, LSTMStateTuple(memory, output)
 
 
-class _Projection(RNNCell):
+class _Projection(tf.nn.rnn_cell.RNNCell):
     def __init__(self, cell: Any, units: int, activation: Any, reuse: Any) -> None:
         super().__init__(_reuse=reuse)
         self._cell = cell

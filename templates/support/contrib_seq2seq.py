@@ -23,7 +23,7 @@ def sequence_loss(
         axis for axis, on in enumerate((average_across_batch, average_across_timesteps)) if on
     ]
     summed = [axis for axis, on in enumerate((sum_over_batch, sum_over_timesteps)) if on]
-    if averaged and summed:
+    if set(averaged) & set(summed):
         raise ValueError("Set average_across_* or sum_over_*, not both.")
     with tf.name_scope(name, "sequence_loss"):
         logits, weights = tf.convert_to_tensor(logits), tf.convert_to_tensor(weights)

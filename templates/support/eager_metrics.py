@@ -33,20 +33,20 @@ class Mean:
     def init_variables(self) -> Any:
         return tf.group([variable.assign(0) for variable in self.variables])
 
-    def _add(self, values: Any, weights: Any, echo: Any) -> Any:
+    def _add(self, values: Any, weights: Any) -> tuple[tf.Tensor, Any]:
+        """The weighted values, and an op that has counted them."""
         values = tf.cast(values, self.dtype)
         counts = tf.ones_like(values) if weights is None else tf.cast(weights, self.dtype)
-        updates = [
-            self.numer.assign_add(tf.reduce_sum(values * counts)),
-            self.denom.assign_add(tf.reduce_sum(counts)),
-        ]
-        with tf.control_dependencies(updates):
-            given = echo if weights is None else [*echo, weights]
-            results = tuple(tf.identity(each) for each in given)
-        return results if len(results) > 1 else results[0]
+        weighted = values * counts
+        total = self.numer.assign_add(tf.reduce_sum(weighted))
+        return weighted, tf.group(total, self.denom.assign_add(tf.reduce_sum(counts)))
 
     def __call__(self, values: Any, weights: Any = None) -> Any:
-        return self._add(values, weights, [values])
+        weighted, counted = self._add(values, weights)
+        with tf.control_dependencies([counted]):
+            if weights is None:
+                return tf.reduce_sum(weighted)
+            return tf.identity(weighted), tf.identity(weights)
 
     def result(self, write_summary: bool = True) -> tf.Tensor:
         mean = self.numer / self.denom
@@ -54,14 +54,12 @@ class Mean:
             summary_ops_v2.scalar(self.name, mean)
         return mean
 
-    def value(self) -> tf.Tensor:
-        return self.result()
-
 
 class Accuracy(Mean):
     def __call__(self, labels: Any, predictions: Any, weights: Any = None) -> Any:  # type: ignore[override]
-        message = "Shapes of labels and predictions are unequal"
-        with tf.control_dependencies(
-            [tf.assert_equal(tf.shape(labels), tf.shape(predictions), message=message)]
-        ):
-            return self._add(tf.equal(labels, predictions), weights, [labels, predictions])
+        same_shape = tf.assert_equal(tf.shape(labels), tf.shape(predictions))
+        with tf.control_dependencies([same_shape]):
+            _, counted = self._add(tf.equal(labels, predictions), weights)
+        with tf.control_dependencies([counted]):
+            given = (labels, predictions, weights)
+            return tuple(tf.identity(each) for each in given if each is not None)

@@ -51,7 +51,8 @@ def parse_values(
             value = [_from_text(name, type_map[name], text) for text in texts]
         else:
             raise ValueError("Assignment of a list to a list index.")
-        holder, key = (parsed, name) if index is None else (parsed.setdefault(name, {}), int(index))
+        holder: Any = parsed if index is None else parsed.setdefault(name, {})
+        key = name if index is None else int(index)
         if not isinstance(holder, dict) or key in holder:
             raise ValueError(f"Multiple assignments to variable '{name}' in {values}")
         holder[key] = value
@@ -69,15 +70,7 @@ def _as_kind(name: str, kind: type, value: Any) -> Any:
         or (issubclass(kind, numbers.Number) and not isinstance(value, numbers.Number))
     ):
         raise ValueError(f"Could not cast hparam '{name}' of type '{kind}' from value {value!r}")
-    return kind(value)  # type: ignore[call-arg]
-
-
-def _without_callables(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_callables(item) for key, item in value.items() if not callable(item)}
-    if isinstance(value, list):
-        return [_without_callables(item) for item in value if not callable(item)]
-    return value
+    return kind(value)
 
 
 class HParams:
@@ -157,8 +150,7 @@ class HParams:
         return getattr(self, key)
 
     def to_json(self, indent: Any = None, separators: Any = None, sort_keys: bool = False) -> str:
-        values = _without_callables(self.values())
-        return json.dumps(values, indent=indent, separators=separators, sort_keys=sort_keys)
+        return json.dumps(self.values(), indent=indent, separators=separators, sort_keys=sort_keys)
 
     def to_proto(self, export_scope: str | None = None) -> Any:
         return hparams_proto.encode(self.values(), self._hparam_types)
@@ -171,7 +163,7 @@ class HParams:
         return key in self._hparam_types
 
     def __str__(self) -> str:
-        return ",".join(f"{name}={value}" for name, value in sorted(self.values().items()))
+        return ",".join(f"{name}={value}" for name, value in self.values().items())
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({sorted(self.values().items())})"
