@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tpumigrate.findings import Finding
+from tpumigrate.smoke.probe.journal import is_users
 from tpumigrate.smoke.process import Run
 from tpumigrate.smoke.result import Failure, StageName
 
@@ -68,6 +69,8 @@ def failure_of(run: Run, stage: StageName, timeout: float) -> Failure | None:
         text = f"the process ended with status {run.exit_status}\n{last_words}"
         if run.timed_out:
             text = f"the time limit of {timeout:g} s was reached; --smoke-timeout raises it"
+            stacks = re.findall(r'File "([^"\n]+\.py)", line (\d+) in ', run.raw_log)
+            places = [place for place in stacks if is_users(place[0], str(run.folder))] or places
     failure = Failure(stage, _shortened(text), hint=_hint(run, text))
     if where := locate(run, places):
         failure = replace(failure, path=where.path, line=where.line, source=where.source)

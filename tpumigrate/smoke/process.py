@@ -89,6 +89,8 @@ class Run:
     def is_running(self) -> bool:
         if self._process.poll() is None and time.monotonic() > self._deadline:
             self.timed_out = True
+            self._process.send_signal(signal.SIGUSR1)  # It writes its stack to the log.
+            time.sleep(0.5)
             self._end()
         return self._process.returncode is None
 
@@ -104,8 +106,12 @@ class Run:
         return [event for event in map(json.loads, whole_lines) if event["event"] in kinds]
 
     @property
+    def raw_log(self) -> str:
+        return (self.folder / "log").read_text("utf-8", "replace")
+
+    @property
     def log(self) -> str:
-        return self.in_users_terms((self.folder / "log").read_text("utf-8", "replace"))
+        return self.in_users_terms(self.raw_log)
 
     def in_users_terms(self, text: str) -> str:
         """Name the real files and buckets instead of their places in the scratch folder."""

@@ -48,9 +48,10 @@ def note(text: str) -> None:
     emit("note", text=text)
 
 
-def is_users(filename: str) -> bool:
+def is_users(filename: str, scratch: str | None = None) -> bool:
     """Whether a source file is the user's: in the copy, and not an installed package."""
-    return is_inside(filename, os.path.join(plan.scratch, "view")) and "-packages/" not in filename
+    view = os.path.join(scratch or plan.scratch, "view")
+    return is_inside(filename, view) and "-packages/" not in filename
 
 
 def users_only(places: Iterable[Place]) -> list[Place]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import faulthandler
 import os
 import random
 import runpy
+import signal
 import sys
 import traceback
 from typing import Any
@@ -55,6 +57,7 @@ def _run_command() -> None:
 
 def main() -> None:
     install()
+    faulthandler.register(signal.SIGUSR1)  # At the time limit, the log shows where the script was.
     try:
         _run_command()
     except journal.ScriptEnded as end:

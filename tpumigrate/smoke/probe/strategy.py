@@ -58,13 +58,12 @@ def _run(original: Any, fn: Any, args: Any = (), kwargs: Any = None, **options: 
     return tf.function(step, jit_compile=True, autograph=False)(tensors)
 
 
-def mirrored(cores: int) -> Any:
-    cpus = [cpu.name for cpu in tf.config.experimental.list_logical_devices("CPU")]
-    return tf.distribute.MirroredStrategy(cpus[:cores], tf.distribute.ReductionToOneDevice())
-
-
 def _on_cpus() -> Any:
-    stand = mirrored(CORES) if plan.mode == "cpu" else tf.distribute.OneDeviceStrategy("/cpu:0")
+    cpus = [cpu.name for cpu in tf.config.experimental.list_logical_devices("CPU")]
+    if plan.mode == "cpu":
+        stand = tf.distribute.MirroredStrategy(cpus, tf.distribute.ReductionToOneDevice())
+    else:
+        stand = tf.distribute.OneDeviceStrategy(cpus[0])
     stand.extended.num_hosts = 1
     name = "run" if hasattr(stand, "run") else "experimental_run_v2"
     patching.wrap(stand, name, _run)

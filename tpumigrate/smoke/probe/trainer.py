@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from . import calls, dry_run, model_calls, patching, stand_in, strategy
+from . import calls, dry_run, model_calls, patching, stand_in
 from .journal import plan
 from .model_fn import MODES, note_spec
 
@@ -31,12 +31,10 @@ def _cores(trainer: Any, kind: str) -> int:
     return chosen.cores if isinstance(chosen, _Connection) else 0
 
 
-def _placed(bound: Any, chosen: Any, resize: Any = None) -> Any:
-    """The same call, of a copy of the trainer that has another strategy and other batch sizes."""
+def _placed(bound: Any, chosen: Any) -> Any:
+    """The same call, of a copy of the trainer that has another strategy."""
     trainer = copy.copy(bound.args[0])
     trainer._strategy = chosen
-    if resize:
-        trainer._batch_sizes = {mode: resize(size) for mode, size in trainer._batch_sizes.items()}
     placed = copy.copy(bound)
     placed.arguments = {**bound.arguments, "self": trainer}
     return placed
@@ -62,15 +60,13 @@ def _run(call: calls.Call, original: Any, bound: Any) -> Any:
     trainer, tpu_config = bound.args[0], bound.args[0].config.tpu_config
     if plan.mode == "graph":
         _dry_run(call, original, bound)
-    if plan.mode == "cpu" and call.cores > 1:
-        cpus = min(call.cores, stand_in.CORES_PER_HOST)  # One host's share of a pod.
-        placed = _placed(
-            bound, lambda _: strategy.mirrored(cpus), lambda n: n and n * cpus // call.cores
-        )
-    else:
-        pipeline = tpu_config.per_host_input_for_training
-        placed = _placed(bound, None, lambda n: model_calls.one_core_batch(n, call, pipeline))
-        placed.args[0].jit_compile = trainer.jit_compile or plan.mode == "graph"
+    placed = _placed(bound, None)
+    one_core, pipeline = placed.args[0], tpu_config.per_host_input_for_training
+    one_core.jit_compile = trainer.jit_compile or plan.mode == "graph"
+    one_core._batch_sizes = {
+        mode: model_calls.one_core_batch(size, call, pipeline)
+        for mode, size in trainer._batch_sizes.items()
+    }
     result = model_calls.run_recorded(call, original, placed)
     if call.built and call.kind == "train":
         dry_run.check_long_loop(call, tpu_config.iterations_per_loop)
