@@ -37,7 +37,9 @@ def test_source_paths_and_logs_stay_text(open_report, result):
 
 def test_the_first_screen_has_the_verdict_and_what_is_left_comes_next(open_report, result):
     page = open_report(result, viewport={"width": 1280, "height": 720})
-    assert "2 places need a change by hand. The smoke run failed." in page.inner_text(".verdict")
+    assert "2 places need a change by hand, in 2 files. The smoke run failed." in page.inner_text(
+        ".verdict"
+    )
     for part in (".verdict", ".tiles", "#stages", "#next"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= 720, part

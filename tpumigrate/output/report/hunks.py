@@ -58,13 +58,19 @@ def hunks_of(change: Change, findings: Sequence[Finding]) -> Iterator[Hunk]:
             else:
                 rows += _edited_rows(removed, {n: after[n] for n in range(j + 1, j_end + 1)})
                 rows[-1] = rows[-1]._replace(reasons=reasons[i, j])
-        yield Hunk(rows)
+        yield Hunk(_trimmed(rows))
 
 
 def excerpt(listing: Listing, line: int) -> list[Row]:
     start = max(0, line - 1 - _CONTEXT)
     lines = enumerate(listing.tokens(start, line + _CONTEXT), start + 1)
-    return [Row("here" if n == line else "same", n, None, as_html(tokens)) for n, tokens in lines]
+    return _trimmed([Row("here" if n == line else "same", n, None, as_html(t)) for n, t in lines])
+
+
+def _trimmed(rows: list[Row]) -> list[Row]:
+    """Without blank context at either end."""
+    kept = [index for index, row in enumerate(rows) if row.kind != "same" or row.html.strip()]
+    return rows[kept[0] : kept[-1] + 1] if kept else []
 
 
 def _edited_rows(removed: dict[int, Tokens], added: dict[int, Tokens]) -> Iterator[Row]:

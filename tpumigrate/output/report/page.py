@@ -17,7 +17,7 @@ from tpumigrate.output.wording import counted
 from tpumigrate.smoke.result import Stage
 
 # Files that only these rules touched come last, and are folded in a large migration.
-_ROUTINE = {"compat-v1", "v1-behavior"}
+_ROUTINE = {"compat-v1", "graph-mode", "tf-keras", "v1-behavior"}
 _STAGES_NOT_RUN = (
     Stage("cpu_run", "skipped", "would train, evaluate and predict for a few steps"),
     Stage("tpu_dry_run", "skipped", "would build the TPU graph, and compile it with XLA"),
@@ -88,9 +88,10 @@ class Page:
     def verdict(self) -> Verdict:
         result, smoke = self._result, self._result.smoke
         errors, left = len(result.migration.errors), len(result.by_hand)
+        where = counted(len({finding.path for finding in result.by_hand}), "file")
         obstacles = {
             f"{counted(errors, 'file')} could not be migrated.": errors,
-            f"{counted(left, 'place needs', 'places need')} a change by hand.": left,
+            f"{counted(left, 'place needs', 'places need')} a change by hand, in {where}.": left,
             "The smoke run failed.": result.smoke_failed,
         }
         if detail := " ".join(text for text, applies in obstacles.items() if applies):
