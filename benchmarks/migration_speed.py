@@ -60,13 +60,9 @@ def main() -> None:
         many_seconds, many_peak = measure(ours, original, COPIES, 1)
     peer_seconds = results["tf_upgrade_v2"][0]
     for name, (seconds, peak) in results.items():
-        print(
-            f"{name:26}{seconds:6.1f} s {peak:5.0f} MB {peer_seconds / seconds:5.1f} times the speed"
-        )
+        print(f"{name:26}{seconds:6.1f} s {peak:5.0f} MB {peer_seconds / seconds:5.1f}x the speed")
     ratio = many_seconds / results["tpumigrate"][0]
-    print(
-        f"{f'{COPIES} copies':26}{many_seconds:6.1f} s {many_peak:5.0f} MB {ratio:5.1f} times as long"
-    )
+    print(f"{f'{COPIES} copies':26}{many_seconds:6.1f} s {many_peak:5.0f} MB {ratio:5.1f}x as long")
 
 
 if __name__ == "__main__":

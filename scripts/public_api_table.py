@@ -141,7 +141,7 @@ def main() -> None:
         json.dump(describe_this_tensorflow(), sys.stdout)
         return
     apis = {}
-    for python, (v1, v2) in zip(sys.argv[1:], ("10", "eE", "kK")):
+    for python, (v1, v2) in zip(sys.argv[1:], [("1", "0"), ("e", "E"), ("k", "K")]):
         described = describe(python)
         apis[v1], apis[v2] = described["v1"], described["v2"]
     names = sorted({name for api in apis.values() for name in api})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,6 +57,14 @@ class Migration:
     roots: list[Path] = field(default_factory=list)
     """The folder of each project that was analysed."""
     files_read: int = 0
+
+    def add(self, outcomes: Sequence[Outcome], requirements: list[str], files_read: int) -> None:
+        findings = {finding for outcome in outcomes for finding in outcome.findings}
+        changes = {change for outcome in outcomes for change in outcome.changes}
+        self.findings = sorted(findings.union(self.findings))
+        self.changes = sorted(changes.union(self.changes), key=lambda change: change.path)
+        self.requirements = list(dict.fromkeys(self.requirements + requirements))
+        self.files_read += files_read
 
     def with_status(self, status: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]

@@ -71,7 +71,8 @@ def migrate_file(
 def _read(path: Path, contents: Mapping[Path, bytes], knowledge: Knowledge | None) -> Source:
     if sys.getrecursionlimit() < MAX_DEPTH * _FRAMES_PER_LEVEL:
         sys.setrecursionlimit(MAX_DEPTH * _FRAMES_PER_LEVEL)
-    return read_source(path, contents.get(path), knowledge and knowledge.project.reexports(path))
+    reexports = knowledge.project.reexports(path) if knowledge else None
+    return read_source(path, contents.get(path), reexports)
 
 
 def _migrate(source: Source, knowledge: Knowledge, settings: Settings) -> Outcome:

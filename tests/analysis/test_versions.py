@@ -20,6 +20,7 @@ def version_of_subject(folder, files):
     ("files", "version"),
     [
         ({}, None),
+        ({"subject.py": TF1 + TF2}, None),
         ({"subject.py": f"{IMPORT}tf.nn.dropout(x, keep_prob=0.1)\n"}, "tf1"),
         ({"subject.py": f"{AMBIGUOUS}tf.function(f, jit_compile=True)\n"}, "tf2"),
         ({"subject.py": f"{AMBIGUOUS}x.shape[0].value\n"}, "tf1"),

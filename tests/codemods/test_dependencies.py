@@ -39,6 +39,11 @@ def test_a_tensorflow_2_project_keeps_its_pin(tmp_path):
     assert migrated(tmp_path, "tensorflow==2.9\n", code) == ("tensorflow==2.9\n", [])
 
 
+def test_a_small_fix_does_not_move_a_tensorflow_2_pin(tmp_path):
+    code = "import tensorflow as tf\ntf.random.set_seed(0)\nstrategy.experimental_run_v2(f)\n"
+    assert migrated(tmp_path, "tensorflow==2.19\n", code) == ("tensorflow==2.19\n", [])
+
+
 def test_a_companion_is_reported(tmp_path):
     text, [message] = migrated(tmp_path, "tensorflow==1.15\ntensorflow_hub==0.7\nnumpy\n")
     assert "tensorflow_hub==0.7" in text

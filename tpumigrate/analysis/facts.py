@@ -38,7 +38,8 @@ def collect_facts(module: Module) -> Facts:
         for in_function in [module.function_of(statement) is not None]
         for alias in statement.names
     )
-    exports, foreign = {}, {imported.name for imported in imports}
+    exports: dict[str, str] = {}
+    foreign = {imported.name for imported in imports}
     for identifier in module.import_roots:
         bindings = module.all_bindings(identifier)
         for binding in bindings:

@@ -97,4 +97,4 @@ def _descend(entry: _Entry, parts: list[str], top: Path | None) -> Location | No
         if entry.file:
             packages.append(entry.file)
         entry, parts = entry.children[parts[0]], parts[1:]
-    return entry.file and Location(entry.file, tuple(parts), top, tuple(packages))
+    return Location(entry.file, tuple(parts), top, tuple(packages)) if entry.file else None

@@ -46,7 +46,8 @@ class Module(Scopes):
         """The dotted name behind an expression, such as `tensorflow.contrib.slim.conv2d`."""
         attributes = ""
         while type(node) is ast.Attribute:
-            node, attributes = node.value, f".{node.attr}{attributes}"
+            attributes = f".{node.attr}{attributes}"
+            node = node.value
         if type(node) is not ast.Name or node.id not in self.import_roots:
             return None
         if node not in self._roots:

@@ -1,6 +1,7 @@
 """Code that tries a TensorFlow name to find out which version it is running on."""
 
 import ast
+import re
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.scopes import bound_name, imported_name
@@ -156,3 +157,14 @@ def _given_a_value(block: list[ast.stmt]) -> set[str]:
         elif isinstance(node, ast.Assign) and not isinstance(node.value, ast.Constant):
             names.update(map(ast.unparse, node.targets))
     return names
+
+
+def is_guarded_by_python_version(module: Module, node: ast.AST) -> bool:
+    for parent in module.ancestors(node):
+        if isinstance(parent, ast.Try) and any(_catches(h, "NameError") for h in parent.handlers):
+            return True
+        if isinstance(parent, ast.If | ast.IfExp | ast.BoolOp):
+            test = ast.unparse(getattr(parent, "test", parent))
+            if re.search(r"(?i)py(thon)?_?[23]|sys\.version", test):
+                return True
+    return False

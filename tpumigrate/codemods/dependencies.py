@@ -24,7 +24,7 @@ from tpumigrate.settings import Target
 _COMPANIONS = {
     "estimator": {
         "tensorflow-estimator": "2.15.0", "tensorboard": "2.15.2", "keras": "2.15.0",
-        "numpy": "1.26.4", "protobuf": "4.25.3", "tensorflow-hub": "0.16.1",
+        "numpy": "1.26.4", "protobuf": "4.25.3", "tensorflow-hub": "0.15.0",
         "tensorflow-probability": "0.23.0", "tensorflow-text": "2.15.0", "tf-slim": "1.1.0",
     },
     "keras": {"numpy": "2.1.3", "tensorflow-hub": "0.16.1", "tf-slim": "1.1.0"},
@@ -40,13 +40,13 @@ _OLD_NOTEBOOK_PIN = re.compile(r"""(["']?)tensorflow(?:[-_]gpu)?(?:==1\.[\w.*]+|
 
 
 def update_dependencies(
-    path: Path, lines: list[str], target: Target, migrated: bool, packages: list[str]
+    path: Path, lines: list[str], target: Target, packages: list[str]
 ) -> Outcome:
-    """`migrated` says that the code which this file governs needs the target TensorFlow."""
+    """For a file that governs code which now needs the target TensorFlow, and `packages`."""
     outcome = Outcome()
     pins = list(pins_in(path, lines))
     tensorflow = [pin for pin in pins if pin.name in TENSORFLOW_PACKAGES]
-    stale = [pin for pin in tensorflow if _is_stale(pin, target)] if migrated else []
+    stale = [pin for pin in tensorflow if _is_stale(pin, target)]
     listed = {pin.name for pin in pins}
     missing = [package for package in packages if Requirement(package).name not in listed]
     if stale:

@@ -18,10 +18,17 @@ RULE = Rule(
     before="import tensorflow as tf\n\n\ndef thin(x):\n    return tf.nn.dropout(x, 0.1)\n",
 )
 
+_ADVICE = "Run again with --source tf1 or --source tf2."
+
 
 @RULE.on(ast.Module)
-def report_ambiguous_name(file: Editor, _root: ast.Module) -> None:
+def report_ambiguous_name(file: Editor, root: ast.Module) -> None:
     if file.version is not None:
+        return
+    facts = file.project.facts[file.module.path]
+    if len(facts.evidence.versions) > 1 and file.module.references:
+        message = "This file has names that only TensorFlow 1 has, and names that only 2 has."
+        file.manual(RULE, root, f"{message} {_ADVICE}")
         return
     for use in sorted(file.module.references, key=lambda use: position(use.nodes[0])):
         node = use.nodes[-1]
@@ -31,6 +38,6 @@ def report_ambiguous_name(file: Editor, _root: ast.Module) -> None:
             RULE,
             node,
             f"`{short(use.name)}` differs between TensorFlow 1 and 2, and nothing shows which "
-            "this file was written for. Run again with --source tf1 or --source tf2.",
+            f"this file was written for. {_ADVICE}",
         ):
             return

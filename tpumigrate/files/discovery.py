@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from tpumigrate.files.requirements import is_dependency_file
+from tpumigrate.files.requirements import is_dependency_file, read_lines
 from tpumigrate.support.home import PACKAGE
 
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
@@ -29,8 +29,12 @@ Ignores = list[tuple[str, GitIgnoreSpec]]
 class Inventory:
     """Absolute paths, in order."""
 
+    root: Path
     sources: list[Path] = field(default_factory=list)
-    dependency_files: list[Path] = field(default_factory=list)
+    in_memory: dict[Path, bytes] = field(default_factory=dict)
+    """Sources that are not on disk."""
+    dependency_files: dict[Path, list[str]] = field(default_factory=dict)
+    """With their lines."""
     support_folders: list[Path] = field(default_factory=list)
     links: list[Path] = field(default_factory=list)
     unreadable: list[tuple[Path, str]] = field(default_factory=list)
@@ -45,7 +49,7 @@ def project_root(path: Path) -> Path:
 
 def take_inventory(root: Path, paths: Sequence[Path]) -> Inventory:
     """The whole project, and the given paths even where the project ignores them."""
-    inventory = Inventory()
+    inventory = Inventory(root)
     seen: set[Path] = set()
     _walk(root, _patterns(root / ".git" / "info" / "exclude", root), inventory, seen)
     for path in paths:
@@ -114,7 +118,10 @@ def _add_file(path: Path, inventory: Inventory, named: bool = False) -> bool:
             inventory.links.append(path)
         return True
     if has_dependencies:
-        inventory.dependency_files.append(path)
+        try:
+            inventory.dependency_files[path] = read_lines(path)
+        except OSError as error:
+            inventory.unreadable.append((path, error.strerror or str(error)))
     if is_source or (not has_dependencies and (named or _is_python_script(path))):
         inventory.sources.append(path)
         return True

@@ -85,11 +85,11 @@ def encode_lines(lines: Iterable[str]) -> bytes:
     return "".join(lines).encode("utf-8", "surrogateescape")
 
 
-def pinned_versions(pins: dict[Path, list[Pin]]) -> dict[Path, str]:
+def pinned_versions(files: dict[Path, list[str]]) -> dict[Path, str]:
     """By folder, `tf1` or `tf2` where the pins there agree."""
     found: dict[Path, set[str]] = {}
-    for path, listed in pins.items():
-        for pin in listed:
+    for path, lines in files.items():
+        for pin in pins_in(path, lines):
             if pin.name in TENSORFLOW_PACKAGES and (version := pin.written_for):
                 found.setdefault(governed_folder(path), set()).add(version)
     return {folder: versions.pop() for folder, versions in found.items() if len(versions) == 1}

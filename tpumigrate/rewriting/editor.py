@@ -110,7 +110,7 @@ class Editor:
         return True
 
     def _add_todo(self, statement: ast.stmt, message: str) -> None:
-        above = []
+        above: list[str] = []
         for line in reversed(self.splice.lines[: self.statements.first_line(statement) - 1]):
             if not line.lstrip().startswith(b"#"):
                 break

@@ -12,6 +12,7 @@ from tpumigrate.rewriting.editor import Editor
 from tpumigrate.support.facades import has_facade
 
 UNAVAILABLE = "tpu_support.dead_ends:unavailable"
+_NAME_THE_PARTS = "Name the parts of it that you use, such as `tf.contrib.slim`, and migrate again."
 
 
 def verdict_of(file: Editor, name: str) -> Verdict:
@@ -43,7 +44,8 @@ def report_move(file: Editor, name: str, to: str, node: ast.AST) -> bool:
 
 def report_dead_end(file: Editor, name: str, node: ast.AST) -> bool:
     verdict = verdict_of(file, name)
-    message = f"`{short(verdict.name)}` has no replacement. {verdict.advice}"
+    advice = _NAME_THE_PARTS if verdict.name == "tensorflow.contrib" else verdict.advice
+    message = f"`{short(verdict.name)}` has no replacement. {advice}"
     return file.manual(rule_for(name, file.target), node, message, todo=True)
 
 

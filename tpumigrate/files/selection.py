@@ -1,0 +1,22 @@
+"""Which of a project's files may be edited."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+
+class Selection:
+    def __init__(self, root: Path, asked: Sequence[Path], exclude: Sequence[str]) -> None:
+        self._asked = set(asked)
+        self._excluded = GitIgnoreSpec.from_lines(exclude)
+        # A pattern may be written from the project, from PATH or from the current folder.
+        self._bases = {root, Path.cwd(), *filter(Path.is_dir, asked)} if exclude else set()
+
+    def includes(self, path: Path) -> bool:
+        asked = path in self._asked or not self._asked.isdisjoint(path.parents)
+        return asked and not any(
+            self._excluded.match_file(spelling)
+            for base in self._bases.intersection(path.parents)
+            for spelling in (path.relative_to(base).as_posix(), f"/{path.as_posix()}")
+        )
