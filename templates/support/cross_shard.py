@@ -1,0 +1,33 @@
+"""Averages gradients over a TPU's cores. Off a TPU, these return what they are given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+from tensorflow.python.tpu import tpu_function
+
+
+def optimizer(plain: Any) -> Any:
+    """For `minimize`, which lets CrossShardOptimizer divide the loss among the cores."""
+    return tf.tpu.CrossShardOptimizer(plain) if _cores() else plain
+
+
+def mean(grads_and_vars: Iterable[tuple[Any, Any]]) -> Iterable[tuple[Any, Any]]:
+    """For `apply_gradients`, where CrossShardOptimizer would give the sum and not the mean."""
+    cores = _cores()
+    if not cores:
+        return grads_and_vars
+    return [(_mean(gradient, cores), variable) for gradient, variable in grads_and_vars]
+
+
+def _mean(gradient: Any, cores: int) -> Any:
+    if gradient is None:
+        return None
+    # Each core has other rows of a sparse gradient, so it is made dense.
+    return tf.tpu.cross_replica_sum(tf.convert_to_tensor(gradient) / cores)
+
+
+def _cores() -> int | None:
+    return tpu_function.get_tpu_context().number_of_shards
