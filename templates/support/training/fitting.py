@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,6 +28,15 @@ def add_saver(config: RunConfig, scaffold: tf.train.Scaffold) -> None:
             defer_build=True,  # hooks may still add variables
         )
         tf.add_to_collection(tf.GraphKeys.SAVERS, saver)
+
+
+def keeping_appointments(steps: int, config: RunConfig, hooks: Sequence[Any]) -> int:
+    """The steps per execution off a TPU, where nothing waits for an execution to end."""
+    intervals = [config.save_summary_steps, config.log_step_count_steps]
+    has_summaries = config.save_summary_steps and tf.get_collection(tf.GraphKeys.SUMMARIES)
+    if hooks or has_summaries or any(every < steps for every in intervals if every):
+        return 1
+    return math.gcd(steps, config.save_checkpoints_steps or 0)
 
 
 def standard_hooks(

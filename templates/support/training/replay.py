@@ -86,5 +86,10 @@ class Replayer:
     def _sum_without_tpu(self, op: tf.Operation, value: tf.Tensor) -> tf.Operation:
         if self._replicas > 1:
             check_one_group(op.name, tf.get_static_value(op.inputs[1]))
-            value = tf.distribute.get_replica_context().all_reduce("SUM", tf.identity(value))
+            # Not all_reduce, which searches the whole graph at every call.
+            value = tf.distribute.get_replica_context().merge_call(_sum, [tf.identity(value)])
         return tf.identity(value).op
+
+
+def _sum(strategy: tf.distribute.Strategy, values: Any) -> Any:
+    return strategy.extended.reduce_to("SUM", values, destinations=values)

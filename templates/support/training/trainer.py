@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import itertools
-import math
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -123,13 +122,12 @@ class Trainer:
             spec, scaffold = trace.spec, self._scaffold(trace.spec, saved)
             given = [*(spec.training_chief_hooks or ()), *(hooks or ())]
             given += spec.training_hooks or ()
+            together = getattr(strategy, "steps_per_execution", self.steps_per_execution)
+            if not is_tpu(strategy):
+                together = fitting.keeping_appointments(together, config, given)
             fitting.add_saver(config, scaffold)
             usual = fitting.standard_hooks(trace, config, scaffold, given, saving_listeners or ())
             run = self._run(trace, strategy, scaffold, [*usual, *given])
-        together = getattr(strategy, "steps_per_execution", self.steps_per_execution)
-        if not is_tpu(strategy):
-            # Only a TPU makes hooks and checkpoints wait for the end of an execution.
-            together = 1 if given else math.gcd(together, config.save_checkpoints_steps or 0)
         if trace.host_work and steps is None and max_steps is None:
             together = 1  # an execution that runs out of input returns nothing to the host
         tf.io.gfile.makedirs(self._model_dir)

@@ -66,6 +66,14 @@ def _loads_tensorflow(file: Editor, statement: ast.Import | ast.ImportFrom) -> b
     return False
 
 
+def _is_tf1(file: Editor) -> bool:
+    """A module that imports only Keras has the version of the modules that load it."""
+    if file.version:
+        return file.version == "tf1"
+    loaders = reachable(file.project.importers, [file.module.path])
+    return {file.versions.of.get(path) for path in loaders} - {None} == {"tf1"}
+
+
 def _selection(file: Editor, before: ast.stmt) -> str:
     module = file.module
     bindings = [binding for binding in module.all_bindings("os") if binding.scope is module.root]
@@ -78,10 +86,12 @@ def _selection(file: Editor, before: ast.stmt) -> str:
 
 @RULE.on(ast.Import, ast.ImportFrom)
 def import_tf_keras(file: Editor, statement: ast.Import | ast.ImportFrom) -> None:
-    for alias in statement.names if file.version == "tf1" else ():
+    for alias in statement.names:
         name = imported_name(statement, alias)
         if not is_within(name, "keras") or file.project.locate(file.module.path, name):
             continue
+        if not _is_tf1(file):
+            return
         if name != "keras" and name.split(".")[1] not in _PUBLIC_MODULES.split():
             message = f"`{name}` is not public in tf-keras. Import its successor from `tf_keras`."
             file.manual(RULE, alias, message, todo=True)

@@ -249,7 +249,7 @@ def summaries_in_model_fn(api, folder):
         return {}
 
     config = {"save_summary_steps": 2}
-    tpu_model(api, classifier(api, extend), folder, loop=1, config=config).train(rows, steps=6)
+    tpu_model(api, classifier(api, extend), folder, config=config).train(rows, steps=6)
     return summaries(folder)
 
 

@@ -1,0 +1,70 @@
+import pytest
+
+from tests.helpers import (
+    check_noop,
+    check_transformed,
+    findings_for,
+    migrate_in_place,
+    read_tree,
+    write_tree,
+)
+
+ALONE = {"target": "keras", "select": ["tf-keras"], "source": "tf1"}
+SELECT = 'os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")  # before TensorFlow is imported\n'
+BODY = "import tensorflow as tf\ntf.layers.dense(x, 1)\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "added"),
+    [
+        ("from __future__ import division\n", f"import os\n{SELECT}"),
+        ("import os\n", SELECT),
+        ("import os.path\n", SELECT),
+        ("os = 'linux'\n", f"import os as _os\n_{SELECT}"),
+    ],
+)
+def test_selected_before_the_import(above, added):
+    check_transformed(above + BODY, above + added + BODY, **ALONE)
+
+
+def test_before_a_guarded_import():
+    code = "try:\n    import tensorflow as tf\nexcept ImportError:\n    tf = None\ntf.keras.Model\n"
+    check_transformed(code, f"import os\n{SELECT}{code}", **ALONE)
+
+
+def test_not_where_nothing_is_built_on_keras():
+    check_noop("import tensorflow as tf\ntf.add(1, 2)\n", **ALONE)
+
+
+def test_tensorflow_2_needs_it_only_with_an_estimator():
+    code = "import tensorflow as tf\ntf.keras.layers.Dense(1)\n"
+    settings = {**ALONE, "source": "tf2"}
+    check_noop(code, **settings)
+    code += "tf.estimator.Estimator(f)\n"
+    check_transformed(code, f"import os\n{SELECT}{code}", **settings)
+
+
+def test_a_script_selects_it_before_its_first_module_loads_tensorflow(tmp_path):
+    script = "import data\nimport model\nif __name__ == '__main__':\n    pass\n"
+    files = {"data.py": "import tensorflow\n", "model.py": BODY, "main.py": f"import re\n{script}"}
+    migrate_in_place(write_tree(tmp_path, files), **ALONE)
+    tree = read_tree(tmp_path)
+    assert tree["main.py"].decode() == f"import re\nimport os\n{SELECT}{script}"
+    assert tree["data.py"] == b"import tensorflow\n"
+
+
+def test_standalone_keras_2():
+    check_transformed(
+        "import tensorflow\nimport keras\nimport keras.backend as K\nfrom keras.layers import Dense\n",
+        "import tensorflow\nimport tf_keras as keras\nfrom tf_keras import backend as K\n"
+        "from tf_keras.layers import Dense\n",
+        **ALONE,
+    )
+    private = "import tensorflow\nfrom keras.engine import topology\n"
+    assert findings_for("tf-keras", private, **ALONE) == [(2, "manual")]
+
+
+def test_a_keras_only_module_follows_its_program(tmp_path):
+    files = {"net.py": "import keras\n", "main.py": f"import net\n{BODY}"}
+    migrate_in_place(write_tree(tmp_path, files), target="keras")
+    assert read_tree(tmp_path)["net.py"] == b"import tf_keras as keras\n"
