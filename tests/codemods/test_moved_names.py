@@ -73,6 +73,13 @@ def test_an_alias_keeps_its_name_where_a_module_replaces_it():
     )
 
 
+def test_an_import_stays_an_import():
+    check(
+        "from tensorflow.contrib.keras import backend as K, layers\nlayers.Dense(K.relu)\n",
+        "from tensorflow.compat.v1.keras import backend as K, layers\nlayers.Dense(K.relu)\n",
+    )
+
+
 def test_only_the_names_that_moved_leave_an_import():
     check(
         """

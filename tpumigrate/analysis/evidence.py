@@ -79,11 +79,10 @@ def _add_reference(module: Module, reference: Reference, evidence: Evidence) -> 
         evidence.keeps_v1_behavior = True
     elif plain in _USUAL_IN_TF2 or (compat_version(name) and not compat_version(reference.held)):
         evidence.looks_like_tf2 = True
-    if shown != {None} and not depends_on_version(module, node):
-        if is_within(name, "tensorflow.contrib"):
-            evidence.uses_contrib = True
-        else:
-            evidence.versions.update(version for version in shown if version)
+    if is_within(name, "tensorflow.contrib"):
+        evidence.uses_contrib = evidence.uses_contrib or not depends_on_version(module, node)
+    elif shown - {None} - evidence.versions and not depends_on_version(module, node):
+        evidence.versions.update(version for version in shown if version)
 
 
 def _reads_dimension(node: ast.Attribute) -> bool:

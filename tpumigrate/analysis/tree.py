@@ -1,6 +1,9 @@
 """A syntax tree, walked once so that nodes can be found by type and climbed from."""
 
 import ast
+import contextlib
+import symtable
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,6 +13,7 @@ Node = TypeVar("Node", bound=ast.AST)
 
 # libcst's parser ends the process near 10,000 levels; real code stays under 100.
 MAX_DEPTH = 1_500
+_TOO_SHORT_TO_CRASH = 50_000
 
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment", "conversion", "level"}
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: (), ast.alias: ()}
@@ -24,6 +28,9 @@ def parse(text: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # old escapes such as "\d" are not ours to report
         try:
+            if sys.version_info < (3, 11) and len(text) > _TOO_SHORT_TO_CRASH:
+                with contextlib.suppress(SyntaxError):  # there, only this checks the depth
+                    symtable.symtable(text, "source", "exec")
             return ast.parse(text)
         except (RecursionError, MemoryError):
             raise TooDeep from None

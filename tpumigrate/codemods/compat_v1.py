@@ -75,15 +75,10 @@ def _differs(file: Editor, binding: Binding, name: str) -> bool:
 
 
 def _switch_member(file: Editor, binding: Binding, name: str) -> None:
-    parent, _, member = name.rpartition(".")
     inside = name.removeprefix("tensorflow.")
-    if public_api.is_importable_from_v1(parent, file.target):
-        to = f"{V1}{parent.removeprefix('tensorflow')}:{member}"
-    elif member != "*":
-        to = f"tf:{inside}"
-    else:
+    to = public_api.as_import(f"tf:{inside}", file.target)
+    if to.startswith("tf:") and binding.name == "*":
         file.manual(RULE, binding.node, f"Import what you use by name, from `{V1}`.", todo=True)
         return
     if file.fix(RULE, binding.node, f"`{name}` is now `{V1}.{inside}`."):
         file.imports.rebind(binding, to)
-        file.imports.mark_rebound(binding, f"{V1}.{inside}")

@@ -6,7 +6,7 @@ from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.codemods.rule import Rule, Stage
 from tpumigrate.names.spelling import without_compat
 from tpumigrate.rewriting.editor import Editor
-from tpumigrate.rewriting.import_places import place_for, tensorflow_imports
+from tpumigrate.rewriting.import_places import end_of_imports, place_for, tensorflow_imports
 
 RULE = Rule(
     "v1-behavior",
@@ -76,6 +76,6 @@ def _insert_call(file: Editor, statement: ast.stmt, function: str) -> None:
         inside = (other for other in others if module.contains(outer, other))
         if any(not _binds_only_a_part(o) and o not in module.block_of(statement) for o in inside):
             statement = outer
-    last = file.imports.end_of_imports(statement)
+    last = end_of_imports(module, statement)
     call = file.spell(f"tf:{function}", file.imports.just_after(last))
     file.statements.insert_after(last, f"\n{call}()" if last in module.root.body else f"{call}()")

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Literal
 
 from tpumigrate.names import tables
-from tpumigrate.names.spelling import compat_version, is_within, without_compat
+from tpumigrate.names.spelling import V1, compat_version, is_within, without_compat
 from tpumigrate.settings import Target
 
 Version = Literal["tf1", "tf2"]
@@ -55,9 +55,13 @@ def existed_in_tf1(name: str) -> bool:
     return "1" in _letters(_member(name))
 
 
-def is_importable_from_v1(module: str, target: Target) -> bool:
-    """Whether `import tensorflow.compat.v1.<module>` works; some are only attributes."""
-    return module == "tensorflow" or _IMPORTABLE_LETTER[target] in _letters(module)
+def as_import(to: str, target: Target) -> str:
+    """`tf:keras.layers` as `tensorflow.compat.v1.keras:layers`, if that module can be imported."""
+    if not to.startswith("tf:") or to == "tf:":
+        return to
+    parent, _, member = to.replace(":", ".").rpartition(".")
+    importable = parent == "tf" or _IMPORTABLE_LETTER[target] in _letters(parent[len("tf.") :])
+    return f"{V1}{parent.removeprefix('tf')}:{member}" if importable else to
 
 
 def is_same_in_both(name: str) -> bool:

@@ -13,7 +13,7 @@ from tpumigrate.analysis.scopes import Binding
 from tpumigrate.analysis.tree import end_position, is_none, position
 from tpumigrate.names.spelling import V1, is_tensorflow, is_within, without_compat
 from tpumigrate.names.verdicts import dotted
-from tpumigrate.rewriting.import_places import end_of_imports, first_per_block, place_for
+from tpumigrate.rewriting.import_places import first_per_block, place_for
 from tpumigrate.rewriting.splice import Splice
 from tpumigrate.rewriting.statements import Statements
 from tpumigrate.support.home import PACKAGE, Home
@@ -108,10 +108,6 @@ class Imports:
     def drop(self, binding: Binding) -> None:
         self._dropped.add(binding)
         self._replace(binding, [])
-
-    def mark_rebound(self, binding: Binding, name: str) -> None:
-        """Say that a rule's own edit made a binding stand for another module."""
-        self._rebound[binding] = name
 
     def is_dropped(self, binding: Binding) -> bool:
         return binding in self._dropped
@@ -229,6 +225,3 @@ class Imports:
         kept = [n for n, a in zip(node.names, statement.names, strict=True) if a not in removed]
         kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
         return cst.Module([]).code_for_node(node.with_changes(names=kept))
-
-    def end_of_imports(self, statement: ast.stmt) -> ast.stmt:
-        return end_of_imports(self._module, statement)

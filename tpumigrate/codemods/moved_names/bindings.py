@@ -20,6 +20,7 @@ from tpumigrate.codemods.moved_names.uses import (
     stays_as_probe,
     verdict_of,
 )
+from tpumigrate.names.public_api import as_import
 from tpumigrate.names.spelling import is_within, short, without_compat
 from tpumigrate.names.verdicts import dotted, extend, verdict_for
 from tpumigrate.rewriting.editor import Editor
@@ -128,7 +129,8 @@ class _Moved:
                 file.imports.assign(self.binding, stand_in(file, self.name, self.node))
         else:
             report_move(file, self.name, to, self.node)
-            file.imports.rebind(self.binding, to)
+            is_import = self.binding.imported is not None
+            file.imports.rebind(self.binding, as_import(to, file.target) if is_import else to)
             provide_for(file, self.name, self.node)
         file.claim(self.node)
         return self._serve(served)
