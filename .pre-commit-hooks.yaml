@@ -5,6 +5,7 @@
   entry: tpumigrate --in-place
   language: python
   types_or: [python, jupyter]
+  exclude: (^|/)tpu_support/
   require_serial: true
 - id: tpumigrate-check
   name: tpumigrate --check
@@ -12,4 +13,5 @@
   entry: tpumigrate --check
   language: python
   types_or: [python, jupyter]
+  exclude: (^|/)tpu_support/
   require_serial: true

@@ -14,6 +14,7 @@ from tpumigrate.smoke.options import Command, smoke_options
 from tpumigrate.version import VERSION
 
 DASH = Path("-")
+_MOST_PATHS = 5  # to repeat in a suggested command; pre-commit passes hundreds
 
 
 def _comma_separated(_context: Any, _option: Any, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -140,7 +141,7 @@ def given_settings(values: Mapping[str, Any]) -> dict[str, Any]:
 def as_typed(flags: Mapping[str, Any], paths: tuple[Path, ...]) -> str:
     """The arguments that repeat this migration, quoted for a shell."""
     names = [f"./{path}" if path != DASH and str(path)[0] == "-" else str(path) for path in paths]
-    return shlex.join([*_words(flags), *names])
+    return shlex.join([*_words(flags), *(names if len(names) <= _MOST_PATHS else ["PATHS"])])
 
 
 def _words(flags: Mapping[str, Any]) -> Iterator[str]:

@@ -13,6 +13,14 @@ COMMAND = [sys.executable, "-m", "tpumigrate"]
 FIXABLE = "import tensorflow as tf\n\nconfig = tf.contrib.tpu.TPUConfig(100)\n"
 NEEDS_SUPPORT = "import tensorflow as tf\n\nsettings = tf.contrib.training.HParams(depth=2)\n"
 BY_HAND = "import tensorflow.compat.v1 as tf\n\nx = tf.no_such_function(1)\n"
+HAZARD = """import tensorflow as tf
+
+def model_fn(features, mode, params):
+    loss = tf.get_variable("w", [], use_resource=False)
+    return tf.contrib.tpu.TPUEstimatorSpec(mode, loss=loss)
+
+tf.contrib.tpu.TPUEstimator(model_fn, use_tpu=True)
+"""
 NOTED = "import tensorflow as tf\n\ntf.set_random_seed(1)\nx = tf.random_normal([2])\n"
 
 

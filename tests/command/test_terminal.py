@@ -3,7 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.command.harness import BY_HAND, FIXABLE, NEEDS_SUPPORT, NOTED, git, on_terminal, run
+from tests.command.harness import (
+    BY_HAND,
+    FIXABLE,
+    HAZARD,
+    NEEDS_SUPPORT,
+    NOTED,
+    git,
+    on_terminal,
+    run,
+)
 from tpumigrate.findings import Finding
 from tpumigrate.migration import Migration
 from tpumigrate.output.result import Result
@@ -35,9 +44,21 @@ def test_parity_is_not_offered_once_the_original_is_gone(project):
     assert "--baseline-python" not in said
 
 
+def test_fixes_that_wait_for_a_flag_are_offered(project):
+    project({"a.py": HAZARD})
+    assert "Preview 1 fix that can change behaviour: tpumigrate . --unsafe-fixes" in run(".").stderr
+    assert "Preview" not in run(".", "--unsafe-fixes").stderr
+
+
 def test_check_names_the_files(project):
     project({"a.py": FIXABLE, "b.py": "x = 1\n"})
     assert re.findall("Would change (.*)", run(".", "--check").stderr) == ["a.py"]
+
+
+def test_a_long_list_of_paths_is_not_repeated(project):
+    names = [f"{n}.py" for n in range(6)]
+    project(dict.fromkeys(names, FIXABLE))
+    assert run(*names).stderr.endswith("Write it: tpumigrate PATHS --in-place\n")
 
 
 def test_a_repeated_note_is_printed_once_but_all_work_is_listed(project):

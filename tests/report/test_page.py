@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.command.harness import BY_HAND, FIXABLE, NEEDS_SUPPORT, run
+from tests.command.harness import BY_HAND, FIXABLE, HAZARD, NEEDS_SUPPORT, run
 from tests.helpers import write_tree
 from tests.report.samples import FAILED_PARITY, result_for, smoke_with
 from tpumigrate.migration import Change
@@ -42,6 +42,13 @@ def test_the_verdict(tmp_path, code, smoke, headline):
 def test_the_keras_target_says_that_the_model_stays_graph_code(tmp_path, target):
     page = render_report(result_for(write_tree(tmp_path, {"a.py": FIXABLE}), target=target))
     assert ("not rewritten as Keras layers" in page) == (target == "keras")
+
+
+@pytest.mark.parametrize(("fixed", "section"), [(False, "left"), (True, "fixed")])
+def test_a_hazard_shows_the_error_that_it_prevents(tmp_path, fixed, section):
+    page = render_report(result_for(write_tree(tmp_path, {"a.py": HAZARD}), unsafe_fixes=fixed))
+    shown = page.partition(f'<section id="{section}"')[2].partition("</section>")[0]
+    assert "Non-resource Variables are not supported" in shown
 
 
 def test_each_edit_is_tied_to_its_rule(tmp_path):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from tpumigrate.findings import Finding
 from tpumigrate.migration import Change, Migration
+from tpumigrate.output.wording import counted
 from tpumigrate.settings import Settings
 from tpumigrate.smoke.result import SmokeResult
 
@@ -58,6 +59,9 @@ class Result:
         if requirements := self.migration.requirements:
             python = " (Python 3.9 to 3.11)" if self.migration.target == "estimator" else ""
             yield Step(f"Install{python}", f"pip install {shlex.join(requirements)}")
+        if waiting := sum("--unsafe-fixes" in finding.message for finding in self.by_hand):
+            label = f"Preview {counted(waiting, 'fix', 'fixes')} that can change behaviour"
+            yield Step(label, f"tpumigrate {self.arguments} --unsafe-fixes")
         if not self.migration.changes or self.stdin is not None:
             return
         if self.smoke is None:
