@@ -68,7 +68,12 @@ class Replayer:
             for old, new in zip(op.outputs, copies[op].outputs):
                 new.set_shape(old.shape)
                 tensors.setdefault(old.name, new)
-        results = [copies[f] if isinstance(f, tf.Operation) else tensors[f.name] for f in fetches]
+        results = [
+            copies.get(fetch, tf.no_op())
+            if isinstance(fetch, tf.Operation)
+            else tensors[fetch.name]
+            for fetch in fetches
+        ]
         # A function drops what no result depends on, even a conditional that has effects.
         with tf.control_dependencies(results):
             return [tf.identity(True if isinstance(r, tf.Operation) else r) for r in results]

@@ -76,9 +76,9 @@ class LiveSession(SessionInterface):
             if isinstance(fetch, tf.SparseTensor):
                 parts += [fetch.indices, fetch.values, fetch.dense_shape]
             elif fetch is not None:
-                if isinstance(fetch, str):  # "weights:0" means the value, not the handle
-                    fetch = self._by_name.get(fetch, fetch)
-                parts.append(self._graph.as_graph_element(fetch))
+                element = self._graph.as_graph_element(fetch)
+                # "weights:0" was a variable's value in TensorFlow 1, and is its handle now.
+                parts.append(self._graph.as_graph_element(self._by_name.get(element.name, element)))
         return parts
 
     def run(

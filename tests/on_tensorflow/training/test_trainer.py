@@ -131,3 +131,10 @@ def test_keras_to_tpu_model_trains_a_copy():
     assert history["mae"] == pytest.approx(expected["mae"])
     moved.fit(x, y, verbose=0)
     np.testing.assert_array_equal(moved.sync_to_cpu().get_weights()[0], moved.get_weights()[0])
+
+
+def test_a_variables_name_fetches_its_value(model, scenarios):
+    logged = []
+    hook = tf.train.LoggingTensorHook(["global_step"], 1, formatter=logged.append)
+    model().train(scenarios.rows, hooks=[hook], steps=2)
+    assert logged == [{"global_step": 1}, {"global_step": 2}]
