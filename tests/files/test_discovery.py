@@ -32,6 +32,11 @@ def test_a_named_path_is_migrated_even_if_ignored(tmp_path):
     assert changed(tmp_path, tmp_path / "out", tmp_path / "b.gen.py") == ["b.gen.py", "out/a.py"]
 
 
+def test_support_code_is_never_migrated(tmp_path):
+    write_tree(tmp_path, {"setup.py": "", "tpu_support/training/a.py": TF1})
+    assert changed(tmp_path, tmp_path, tmp_path / "tpu_support/training/a.py") == []
+
+
 def test_exclude(tmp_path):
     write_tree(tmp_path, dict.fromkeys(["a.py", "a_test.py", "x/old/b.py", "x/c.py"], TF1))
     assert changed(tmp_path, exclude=("old", "*_test.py", "x/c.py")) == ["a.py"]

@@ -53,7 +53,7 @@ def take_inventory(root: Path, paths: Sequence[Path]) -> Inventory:
     seen: set[Path] = set()
     _walk(root, _patterns(root / ".git" / "info" / "exclude", root), inventory, seen)
     for path in paths:
-        if path in seen:
+        if path in seen or PACKAGE in path.relative_to(root).parts or root.name == PACKAGE:
             continue
         if path.is_dir() and not path.is_symlink():
             _walk(path, [], inventory, seen)
