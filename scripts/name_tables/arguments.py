@@ -22,14 +22,14 @@ def differences(
     remarks = [
         f"`{name}` now defaults to {new[name]}, not {default}."
         for name, default in old.items()
-        if default is not None and new.get(name) not in (default, None)
+        if default is not None and new.get(name) not in (default, None, "...")
     ]
     remarks += [
         f"`{name}` must now be given."
         for name, default in new.items()
         if default is None and old.get(name, "") is not None
     ]
-    dropped = [name for name in old if name not in new]
+    dropped = [name for name in old if name not in new and "**" not in after]
     found: Entry = {"renamed": renamed, "dropped": dropped, "note": " ".join(remarks)}
     found = {key: value for key, value in found.items() if value}
     moved = [place for place, name in enumerate(old) if name not in list(new)[place : place + 1]]

@@ -2,29 +2,14 @@
 
 from __future__ import annotations
 
-import ast
-import functools
-from pathlib import Path
 from typing import Any, Iterator
 
+import support_code
 from arguments import differences
 from runtime import TARGETS, Entry, Table, merged, parents, spell
 from successors import Versions, last
 
 CONTRIB = "tensorflow.contrib"
-SUPPORT = Path(__file__).parents[2] / "templates" / "support"
-
-
-@functools.lru_cache(maxsize=None)
-def support_names(module: str) -> set[str]:
-    path = SUPPORT / f"{last(module)}.py"
-    names = set()
-    for node in ast.parse(path.read_text()).body if path.exists() else []:
-        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-            names.add(node.name)
-        elif isinstance(node, ast.Assign):
-            names.update(each.id for each in node.targets if isinstance(each, ast.Name))
-    return names
 
 
 def is_offered(name: str, origin: str | None) -> bool:
@@ -96,15 +81,24 @@ class ContribTable:
                 yield from self.walk(child, member, follow=False)
 
     def exists(self, place: str, target: str) -> bool:
-        module, _, path = place.partition(":")
-        if module.startswith("tpu_support."):
-            return path.split(".")[0] in support_names(module) if path else True
+        if place.startswith(support_code.PREFIX):
+            return support_code.has(place)
         return self.versions.has(target, place)
 
     def spellings(self, module: str) -> list[str]:
         return [module, self.tf1.objects[self.modules[module]]["module"]]
 
     def stand_in(self, target: str, module: str) -> str | None:
+        place = self.moved_module(target, module)
+        above = self.rules["stand_ins"].get(module.rpartition(".")[0])
+        if place and above:
+            # `slim.learning` can stay as it is written, with no import of its own.
+            find, attribute = self.versions.estimator.find, spell(above, last(module))
+            if find(place) and find(attribute) == find(place):
+                return attribute
+        return place
+
+    def moved_module(self, target: str, module: str) -> str | None:
         for name in self.spellings(module):
             if name in self.rules["stand_ins"]:
                 return self.rules["stand_ins"][name]
@@ -178,7 +172,10 @@ class ContribTable:
             return {"advice": self.by_hand(f"{target}_advice", name) or self.advice(name)}
         entry = self.fixed(place)
         old = self.tf1.objects[self.leaves[name]].get("parameters")
-        new = self.versions.runtime(target, place).parameters(place)
+        in_support = place.startswith(support_code.PREFIX)
+        new = (support_code if in_support else self.versions.runtime(target, place)).parameters(
+            place
+        )
         if last(name) not in self.same_calls:
             entry.update(differences(old, new, self.renames))
         note = self.by_hand(f"{target}_notes", name) or self.by_hand("notes", name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import tensorflow.compat.v1 as tf
+from tensorflow.python.util import nest
 
 Transformation = Callable[[tf.data.Dataset], tf.data.Dataset]
 
@@ -47,3 +48,34 @@ def sliding_window_batch(
 def reduce_dataset(dataset: tf.data.Dataset, reducer: Any) -> Any:
     """As on TensorFlow 1.15, the reducer's finalize_func is not applied."""
     return dataset.reduce(reducer.init_func(tf.constant(0, tf.int64)), reducer.reduce_func)
+
+
+def assert_element_shape(expected_shapes: Any) -> Transformation:
+    def checked(*parts: Any) -> Any:
+        element = parts[0] if len(parts) == 1 else parts
+        return nest.map_structure_up_to(element, tf.ensure_shape, element, expected_shapes)
+
+    return lambda dataset: dataset.map(checked)
+
+
+def read_batch_features(
+    file_pattern: Any,
+    batch_size: int,
+    features: Any,
+    reader: Any = tf.data.TFRecordDataset,
+    reader_args: Any = None,
+    randomize_input: bool = True,
+    num_epochs: int | None = None,
+    capacity: int = 10000,
+) -> Any:
+    batches = tf.data.experimental.make_batched_features_dataset(
+        file_pattern,
+        batch_size,
+        features,
+        reader=reader,
+        reader_args=reader_args,
+        num_epochs=num_epochs,
+        shuffle=randomize_input,
+        shuffle_buffer_size=capacity,
+    )
+    return tf.data.make_one_shot_iterator(batches).get_next()

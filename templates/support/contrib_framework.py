@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
+from tensorflow.python.ops import confusion_matrix
 
 
 def get_name_scope() -> str:
@@ -38,3 +39,10 @@ def with_shape(expected_shape: Any, tensor: Any) -> tf.Tensor:
 
 def with_same_shape(expected_tensor: Any, tensor: Any) -> tf.Tensor:
     return with_shape(tf.shape(expected_tensor), tensor)
+
+
+def remove_squeezable_dimensions(
+    predictions: Any, labels: Any, name: str | None = None
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Drop a last axis of length 1 from whichever has one axis more than the other."""
+    return confusion_matrix.remove_squeezable_dimensions(predictions, labels, name=name)

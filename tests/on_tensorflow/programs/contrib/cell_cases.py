@@ -71,6 +71,20 @@ def case_core_cells(contrib):
     return unrolled(rnn.MultiRNNCell(cells))
 
 
+def case_own_layer_cell(contrib):
+    class OwnCell(contrib.rnn.LayerRNNCell):
+        state_size = output_size = 2
+
+        def build(self, shape):
+            self.gain = self.add_variable("gain", [2])
+            self.built = True
+
+        def call(self, inputs, state):
+            return inputs * self.gain + state, inputs
+
+    return unrolled(contrib.rnn.MultiRNNCell([OwnCell(), OwnCell()]))
+
+
 def case_bidirectional_stack(contrib):
     forward, backward = ([contrib.rnn.GRUCell(size) for size in (2, 1)] for _ in range(2))
     stack = contrib.rnn.stack_bidirectional_dynamic_rnn

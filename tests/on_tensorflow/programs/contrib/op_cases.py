@@ -71,6 +71,28 @@ def case_sliding_windows(contrib):
     return [elements(each)[1] for each in datasets]
 
 
+def case_element_shapes(contrib):
+    pairs = tf.data.Dataset.range(5).map(lambda n: (n, [n, n])).batch(2)
+    shapes = (tf.TensorShape([2]), tf.TensorShape([2, None]))
+    return elements(pairs.apply(contrib.data.assert_element_shape(shapes)))
+
+
+def case_read_batch_features(contrib):
+    with tempfile.NamedTemporaryFile() as file:
+        with tf.io.TFRecordWriter(file.name) as writer:
+            for number in range(3):
+                example = tf.train.Example()
+                example.features.feature["n"].int64_list.value.append(number)
+                writer.write(example.SerializeToString())
+        features = {"n": tf.FixedLenFeature([], tf.int64)}
+        return run(contrib.data.read_batch_features(file.name, 4, features, randomize_input=False))
+
+
+def case_squeezable_dimensions(contrib):
+    remove = contrib.framework.remove_squeezable_dimensions
+    return run([remove(tensor(2, 1), tensor(2, seed=1)), remove(tensor(2), tensor(2, 1, seed=1))])
+
+
 def case_reduce_dataset(contrib):
     reducer = contrib.data.Reducer(
         lambda _: np.int64(0), lambda total, n: total + n, lambda total: total * 2
