@@ -10,6 +10,7 @@ from typing import Any
 
 from tpumigrate.analysis.facts import Facts, collect_facts
 from tpumigrate.analysis.knowledge import Knowledge
+from tpumigrate.analysis.module import Reexports
 from tpumigrate.analysis.tree import MAX_DEPTH, parse
 from tpumigrate.codemods import all_rules
 from tpumigrate.codemods.dependencies import update_notebook_setup
@@ -27,6 +28,7 @@ from tpumigrate.support.bundle import bundle
 from tpumigrate.surveys import surveys_for
 
 _FRAMES_PER_LEVEL = 8  # libcst and the rules recurse through a deep expression
+_BYTES_KEPT_PARSED = 2_500_000  # of source; the trees take forty times as much
 
 
 @dataclass
@@ -40,39 +42,54 @@ class Study:
     outcome: Outcome = field(default_factory=Outcome)
 
 
-def study_file(path: Path, settings: Settings, contents: Mapping[Path, bytes]) -> Study:
-    study = Study()
-    try:
-        source = _read(path, contents, None)
-        facts = collect_facts(source.module)
-        surveys = surveys_for(settings.target)
-        study.survey_facts = {survey.name: survey.collect(source.module) for survey in surveys}
-    except Exception as error:
-        _report_failure(study.outcome, path, error)
+class Passes:
+    """One process's share of the work. It keeps some trees from the first pass for the second."""
+
+    def __init__(
+        self, settings: Settings, in_memory: Mapping[Path, bytes], editable: set[Path]
+    ) -> None:
+        self._settings, self._in_memory, self._editable = settings, in_memory, editable
+        self._kept: dict[Path, Source] = {}
+        self._room = _BYTES_KEPT_PARSED
+        self._knowledge: Knowledge
+
+    def study(self, path: Path) -> Study:
+        study = Study()
+        try:
+            source = self._read(path, None)
+            facts = collect_facts(source.module)
+            surveys = surveys_for(self._settings.target)
+            study.survey_facts = {survey.name: survey.collect(source.module) for survey in surveys}
+        except Exception as error:  # one file must not stop the rest
+            _report_failure(study.outcome, path, error)
+            return study
+        if source.document.version_hint:
+            facts.evidence.versions.add(source.document.version_hint)
+        study.facts = facts
+        study.needs_second_pass = b"tensorflow" in source.data or bool(source.python2_line)
+        if path in self._editable and len(source.data) <= self._room:
+            self._kept[path] = source
+            self._room -= len(source.data)
         return study
-    if source.document.version_hint:
-        facts.evidence.versions.add(source.document.version_hint)
-    study.facts = facts
-    study.needs_second_pass = b"tensorflow" in source.data or bool(source.python2_line)
-    return study
 
+    def learn(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
 
-def migrate_file(
-    path: Path, knowledge: Knowledge, settings: Settings, contents: Mapping[Path, bytes]
-) -> Outcome:
-    try:
-        return _migrate(_read(path, contents, knowledge), knowledge, settings)
-    except Exception as error:  # one file must not stop the rest
-        outcome = Outcome()
-        _report_failure(outcome, path, error)
-        return outcome
+    def migrate(self, path: Path) -> Outcome:
+        try:
+            source = self._kept.pop(path, None)
+            reexports = self._knowledge.project.reexports(path)
+            if source is None or reexports:  # the first pass resolved its names without them
+                source = self._read(path, reexports)
+            return _migrate(source, self._knowledge, self._settings)
+        except Exception as error:
+            outcome = Outcome()
+            _report_failure(outcome, path, error)
+            return outcome
 
-
-def _read(path: Path, contents: Mapping[Path, bytes], knowledge: Knowledge | None) -> Source:
-    if sys.getrecursionlimit() < MAX_DEPTH * _FRAMES_PER_LEVEL:
-        sys.setrecursionlimit(MAX_DEPTH * _FRAMES_PER_LEVEL)
-    reexports = knowledge.project.reexports(path) if knowledge else None
-    return read_source(path, contents.get(path), reexports)
+    def _read(self, path: Path, reexports: Reexports | None) -> Source:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
+        return read_source(path, self._in_memory.get(path), reexports)
 
 
 def _migrate(source: Source, knowledge: Knowledge, settings: Settings) -> Outcome:

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,8 @@ from tpumigrate.files.requirements import pinned_versions
 from tpumigrate.files.selection import Selection
 from tpumigrate.migration import Migration, Outcome
 from tpumigrate.names.verdicts import api_name
-from tpumigrate.parallel import parallel_map
-from tpumigrate.passes import Study, migrate_file, study_file
+from tpumigrate.parallel import Workers
+from tpumigrate.passes import Passes, Study
 from tpumigrate.settings import Settings
 from tpumigrate.surveys import surveys_for
 
@@ -66,21 +65,19 @@ def _migrate_project(
     progress: Progress,
 ) -> None:
     """All of the project is studied, and only the selection is edited."""
-
-    def for_each(paths: list[Path], label: str, work: Any, **more: Any) -> dict[Path, Any]:
-        work = partial(work, settings=settings, contents=inventory.in_memory, **more)
-        results = progress(parallel_map(work, paths, settings.jobs), len(paths), label)
-        return dict(zip(paths, results, strict=True))
-
     # Loaded here once, rather than in each worker.
     all_rules()
     api_name("tensorflow.contrib")
-    studies: dict[Path, Study] = for_each(inventory.sources, "Reading", study_file)
-    knowledge = _conclude(inventory, studies, settings)
-    editable = list(filter(selection.includes, inventory.sources))
-    programs = knowledge.project.tensorflow_programs
-    due = [path for path in editable if path in programs or studies[path].needs_second_pass]
-    migrated: dict[Path, Outcome] = for_each(due, "Migrating", migrate_file, knowledge=knowledge)
+    sources = inventory.sources
+    editable = list(filter(selection.includes, sources))
+    passes = Passes(settings, inventory.in_memory, set(editable))
+    with Workers(passes, sources, settings.jobs) as workers:
+        studies = dict(progress(workers.for_each(Passes.study, sources), len(sources), "Reading"))
+        knowledge = _conclude(inventory, studies, settings)
+        workers.tell_all(Passes.learn, knowledge)
+        programs = knowledge.project.tensorflow_programs
+        due = [path for path in editable if path in programs or studies[path].needs_second_pass]
+        migrated = dict(progress(workers.for_each(Passes.migrate, due), len(due), "Migrating"))
 
     outcomes = [*(studies[path].outcome for path in editable), *migrated.values()]
     outcomes.append(_report_skipped(inventory, selection, settings))
@@ -98,7 +95,7 @@ def _migrate_project(
 
 
 def _conclude(inventory: Inventory, studies: Mapping[Path, Study], settings: Settings) -> Knowledge:
-    facts = {path: study.facts for path, study in studies.items() if study.facts}
+    facts = {path: found for path in inventory.sources if (found := studies[path].facts)}
     project = Project(inventory.root, facts, pinned_versions(inventory.dependency_files))
     versions = Versions(project, settings.source)
     answers = {

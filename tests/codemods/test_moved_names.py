@@ -249,3 +249,13 @@ def test_a_renamed_keyword_follows():
         "tf.contrib.framework.list_variables(checkpoint_dir=path)\n",
         "tf.train.list_variables(ckpt_dir_or_file=path)\n",
     )
+
+
+def test_googles_internal_import_is_not_a_second_meaning():
+    imports = """\
+        try:
+            from google3.third_party.tensorflow.python.ops import control_flow_ops
+        except ImportError:
+            from tensorflow.python.ops import control_flow_ops
+        """
+    check(f"{imports}control_flow_ops.cond\n", f"{imports}tf.cond\n")

@@ -40,7 +40,7 @@ class Layout:
         self._folders = {root.parent: _Entry(root.parent, {})}
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
         self._homes: dict[Path, list[_Entry]] = {}
-        self._located: dict[tuple[int, str], Location | None] = {}
+        self._located: dict[tuple[Path, str], Location | None] = {}
         for file in files:
             folder = self._folder(file.parent)
             self._homes[file] = [self._folders[up] for up in file.parents if up in self._folders]
@@ -64,7 +64,7 @@ class Layout:
     def locate(self, importer: Path, name: str) -> Location | None:
         """Where a dotted name, as imported in `importer`, is defined."""
         homes = self._homes[importer]
-        key = id(homes[0]), name
+        key = homes[0].path, name
         if key not in self._located:
             self._located[key] = self._locate(homes, name)
         return self._located[key]

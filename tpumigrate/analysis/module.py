@@ -160,6 +160,8 @@ class Module(Scopes):
             return self.star_target(root.id)
         # `tf = None` after a failed import does not make `tf.nn` mean anything else.
         names = [self.target_of(binding) for binding in bindings if not is_none(binding.value)]
+        # Nor does Google's internal copy, which released code tries first and never finds.
+        names = [name for name in names if not (name or "").startswith("google3.")]
         if len({name and without_compat(name) for name in names}) != 1:
             return None
         return max(names, key=lambda name: len(name or ""))
