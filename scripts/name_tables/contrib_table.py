@@ -125,15 +125,15 @@ class ContribTable:
                 return place
         return None
 
-    def by_hand(self, section: str, name: str) -> str | None:
+    def stated(self, section: str, name: str) -> str | None:
         return next(
             filter(None, map(self.rules.get(section, {}).get, [name, *self.aliases_of(name)])), None
         )
 
     def replacement(self, target: str, name: str) -> str | None:
-        if target == "keras" and self.by_hand("keras_advice", name):
+        if target == "keras" and self.stated("keras_advice", name):
             return None
-        given = (target == "keras" and self.by_hand("keras_to", name)) or self.by_hand("to", name)
+        given = (target == "keras" and self.stated("keras_to", name)) or self.stated("to", name)
         if given:
             return given
         key, home = self.leaves[name], self.at_home(target, name)
@@ -157,7 +157,7 @@ class ContribTable:
             *parents("".join(homes)),
             *parents(name),
         ]
-        given = self.by_hand("advice", name)
+        given = self.stated("advice", name)
         return given or next(filter(None, map(self.rules["advice"].get, candidates)), "")
 
     def fixed(self, place: str) -> Entry:
@@ -169,7 +169,7 @@ class ContribTable:
     def leaf(self, target: str, name: str) -> Entry:
         place = self.replacement(target, name)
         if place is None:
-            return {"advice": self.by_hand(f"{target}_advice", name) or self.advice(name)}
+            return {"advice": self.stated(f"{target}_advice", name) or self.advice(name)}
         entry = self.fixed(place)
         old = self.tf1.objects[self.leaves[name]].get("parameters")
         in_support = place.startswith(support_code.PREFIX)
@@ -178,7 +178,7 @@ class ContribTable:
         )
         if last(name) not in self.same_calls:
             entry.update(differences(old, new, self.renames))
-        note = self.by_hand(f"{target}_notes", name) or self.by_hand("notes", name)
+        note = self.stated(f"{target}_notes", name) or self.stated("notes", name)
         return {**entry, "note": note} if note else entry
 
     def older_name(self, name: str, place: str) -> Entry:
