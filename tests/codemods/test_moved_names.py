@@ -258,4 +258,17 @@ def test_googles_internal_import_is_not_a_second_meaning():
         except ImportError:
             from tensorflow.python.ops import control_flow_ops
         """
-    check(f"{imports}control_flow_ops.cond\n", f"{imports}tf.cond\n")
+    use = "control_flow_ops.group"
+    check(f"{imports}{use}(control_flow_ops.cond)\n", f"{imports}{use}(tf.cond)\n")
+
+
+def test_a_private_import_goes_with_its_last_use():
+    check(
+        "from tensorflow.python.ops import control_flow_ops\ncontrol_flow_ops.cond\n", "tf.cond\n"
+    )
+
+
+def test_a_guarded_action_is_not_a_probe():
+    code = "try:\n    setattr(tf.contrib.rnn, 'a', 1)\n"
+    code += "except AttributeError:\n    setattr(tf.nn, 'a', 1)\n"
+    assert "setattr(contrib_rnn, 'a', 1)" in migrate(HEAD + code)[0]

@@ -2,7 +2,7 @@ import pytest
 
 from tests.helpers import check_noop, check_transformed, migrate_in_place, write_tree
 
-HEAD = "import collections\nimport numpy as np\nimport tensorflow as tf\n"
+HEAD = "import collections\nimport numpy as np\ncollections.deque(np.e)\nimport tensorflow as tf\n"
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,11 @@ HEAD = "import collections\nimport numpy as np\nimport tensorflow as tf\n"
 )
 def test_aliases(before, after):
     check_transformed(f"{HEAD}{before}\n", f"{HEAD}{after}\n")
+
+
+def test_an_import_goes_with_its_last_use():
+    tensorflow = "import tensorflow as tf\n"
+    check_transformed(f"import numpy as np\n{tensorflow}np.int\n", f"{tensorflow}int\n")
 
 
 def test_numpy_2_matters_only_to_keras():

@@ -132,6 +132,8 @@ def _falls_back(
 ) -> bool:
     """`slim = None`, a message or `pass` only switch the feature off; that is no fallback."""
     value = getattr(tried, "value", None)
+    if isinstance(tried, ast.Expr) and not module.name_of(getattr(value, "func", tried)):
+        return False  # the name is only handed to something else, whose effect is wanted
     only_names = isinstance(tried, ast.Import | ast.ImportFrom) or isinstance(value, ast.Attribute)
     expects_it = not _catches(handler, "Exception")
     spelled = [without_compat(n) for s in handler.body for n in _tensorflow_names(module, s)]

@@ -23,8 +23,7 @@ COLLECTIONS = Rule(
     "Take `Mapping`, `Iterable` and their kin from `collections.abc`.",
     "Python 3.10 removed them from `collections`.",
     before="import collections\nimport tensorflow as tf\n\nkind = collections.Mapping\n",
-    after="import collections\nimport tensorflow as tf\nfrom collections import abc\n\n"
-    "kind = abc.Mapping\n",
+    after="import tensorflow as tf\nfrom collections import abc\n\nkind = abc.Mapping\n",
     errors=("module 'collections' has no attribute",),
 )
 
@@ -66,6 +65,7 @@ def replace_numpy_aliases(file: Editor, _root: ast.Module) -> None:
                 continue
             shadowed = file.module.lookup(builtin, node)
             file.replace(node, file.spell(f"builtins:{builtin}", node) if shadowed else builtin)
+            file.imports.release(node.value)
         elif file.target == "keras" and (new := _LEFT_IN_NUMPY_2.get(node.attr)):
             if file.fix(NUMPY, node, f"`numpy.{node.attr}` is now `numpy.{new}`."):
                 file.replace(node, f"{file.source(node.value)}.{new}")
@@ -77,6 +77,7 @@ def replace_abstract_classes(file: Editor, _root: ast.Module) -> None:
         if node.attr in _ABSTRACT_CLASSES and not is_probed(file.module, node):
             if file.fix(COLLECTIONS, node, f"`{node.attr}` is now in `collections.abc`."):
                 file.replace(node, file.spell(f"collections.abc:{node.attr}", node))
+                file.imports.release(node.value)
 
 
 @NUMPY.on(ast.ImportFrom)

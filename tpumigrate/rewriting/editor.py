@@ -8,6 +8,7 @@ from tpumigrate.analysis.knowledge import Knowledge
 from tpumigrate.analysis.module import Module
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.findings import Finding, Status
+from tpumigrate.names.spelling import is_tensorflow
 from tpumigrate.rewriting.imports import Imports
 from tpumigrate.rewriting.splice import Splice, Transform
 from tpumigrate.rewriting.statements import Statements
@@ -32,7 +33,11 @@ class Editor:
         self.splice = Splice(module, module.text)
         self.statements = Statements(module, self.splice)
         self.imports = Imports(
-            module, self.splice, self.statements, home_for(self.project, module.path)
+            module,
+            self.splice,
+            self.statements,
+            home_for(self.project, module.path),
+            self._shared_names(),
         )
         self.findings: set[Finding] = set()
         self.claimed: set[ast.AST] = set()
@@ -40,6 +45,13 @@ class Editor:
         self._answers = knowledge.answers
         self._suppressions = Suppressions(module.text)
         self._todos: set[tuple[ast.stmt, str]] = set()
+
+    def _shared_names(self) -> set[str]:
+        """Only TensorFlow's aliases are traced across files; any other import may be shared."""
+        path = self.module.path
+        exports = self.project.facts[path].exports if self.project.importers[path] else {}
+        untraced = {name for name, target in exports.items() if not is_tensorflow(target)}
+        return untraced | self.project.taken_from.get(path, set())
 
     def answer(self, survey: Survey[Any, Answer]) -> Answer:
         return self._answers[survey.name]

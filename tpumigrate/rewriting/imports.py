@@ -3,6 +3,7 @@
 import ast
 import keyword
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
@@ -29,6 +30,10 @@ class _Added:
     comment: str = ""
 
 
+def _is_tensorflow_itself(binding: Binding) -> bool:
+    return without_compat(binding.imported or "") == "tensorflow"
+
+
 def _merged(codes: list[str]) -> list[str]:
     """Names that came from one statement, and go to one module, stay on one line if they fit."""
     merged: list[str] = []
@@ -43,13 +48,23 @@ def _merged(codes: list[str]) -> list[str]:
 
 
 class Imports:
-    def __init__(self, module: Module, splice: Splice, statements: Statements, home: Home) -> None:
+    def __init__(
+        self,
+        module: Module,
+        splice: Splice,
+        statements: Statements,
+        home: Home,
+        shared: Iterable[str],
+    ) -> None:
+        """`shared` holds the names that other files may take from this one."""
         self._module, self._splice, self._statements = module, splice, statements
         self.home = home
         self.modules: set[str] = set()
         """Everything that the edits import, support modules as `tpu_support.name`."""
         self._rebound: dict[Binding, str | None] = {}
         self._dropped: set[Binding] = set()
+        self._released: set[ast.AST] = set()
+        self._in_use = set(shared)
         self._markers: dict[ast.AST, ast.stmt] = {}
         self._added: dict[str, _Added] = {}
         self._alias_changes: dict[ast.stmt, dict[ast.alias, list[str]]] = defaultdict(dict)
@@ -67,6 +82,7 @@ class Imports:
             if module.startswith(f"{PACKAGE}.contrib."):
                 last = f"contrib_{last.rpartition('__')[2]}"
             base = self._visible(module, at) or self._add(module, at, [last, f"{last}_lib"])
+        self._in_use.add(base.partition(".")[0])
         return f"{base}.{path}" if path else base
 
     def require(self, module: str, at: ast.AST) -> None:
@@ -108,6 +124,24 @@ class Imports:
     def drop(self, binding: Binding) -> None:
         self._dropped.add(binding)
         self._replace(binding, [])
+
+    def release(self, root: ast.AST) -> None:
+        """Say that a use of a name is gone. An import goes once all of its uses have."""
+        self._released.add(root)
+
+    def _drop_released(self) -> None:
+        module = self._module
+        for identifier in {getattr(root, "id", "") for root in self._released} - self._in_use:
+            for binding in module.all_bindings(identifier):
+                uses = set(module.uses(binding))
+                is_plain = binding.imported and binding not in self._rebound
+                if (
+                    is_plain
+                    and uses
+                    and uses <= self._released
+                    and not _is_tensorflow_itself(binding)
+                ):
+                    self.drop(binding)
 
     def is_dropped(self, binding: Binding) -> bool:
         return binding in self._dropped
@@ -192,6 +226,7 @@ class Imports:
         return min(uses, key=position, default=None)
 
     def finish(self) -> None:
+        self._drop_released()
         for module, added in sorted(self._added.items(), key=lambda i: (i[0] != V1, i[0])):
             code = self._statement(module, "", added.local)
             code = "\n".join(

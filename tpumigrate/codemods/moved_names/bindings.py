@@ -101,7 +101,8 @@ class _Moved:
             return self._serve(self.uses)
         alike = self._except(self._unlike(self.uses))
         # An assignment would stand out among imports; `tf.x.y` is short enough to spell out.
-        splits_imports = self.binding.imported and natural and natural.startswith("tf:")
+        spelled = as_import(natural or "", file.target)
+        splits_imports = self.binding.imported and spelled.startswith("tf:")
         return self._bind(natural, alike) if alike and not splits_imports else self._drop()
 
     def _replace_star(self) -> list[Reference]:

@@ -6,7 +6,7 @@ from tpumigrate.analysis.module import Reference
 from tpumigrate.analysis.probes import is_probed, never_runs
 from tpumigrate.codemods.moved_names.arguments import check_arguments
 from tpumigrate.codemods.moved_names.rules import rule_for
-from tpumigrate.names.spelling import behind_facade, facade_for, short
+from tpumigrate.names.spelling import behind_facade, facade_for, is_within, short
 from tpumigrate.names.verdicts import Verdict, dotted, extend, verdict_for
 from tpumigrate.rewriting.editor import Editor
 from tpumigrate.support.facades import has_facade
@@ -51,7 +51,8 @@ def report_dead_end(file: Editor, name: str, node: ast.AST) -> bool:
 
 def stays_as_probe(file: Editor, name: str, node: ast.AST) -> bool:
     """Making a probed name resolve would flip the program's own version detection."""
-    if is_probed(file.module, node):
+    # The copy of Keras inside `tensorflow.python` still imports, but does not mix with `tf.keras`.
+    if is_probed(file.module, node) and not is_within(name, "tensorflow.python.keras"):
         reason = "is only tried, and has a fallback"
     elif not destination(file, name) and never_runs(file.module, node, file.target):
         reason = "is in a branch that the target never takes"
@@ -109,6 +110,7 @@ def replace_use(file: Editor, use: Reference) -> None:
     elif to := destination(file, use.name, kept):
         if report_move(file, name, to, node):
             file.replace(node, file.spell(to, node))
+            file.imports.release(use.nodes[0])
             provide_for(file, name, node)
             check_arguments(file, use, verdict)
     elif report_dead_end(file, name, node) and not _defer_decorator(file, use):
