@@ -17,9 +17,12 @@ State = tuple[Any, Any]
 
 def trips(start: Any, stop: Any, step: Any = 1, inclusive: bool = False) -> Any:
     """How often a loop runs that counts from `start` until it reaches `stop`, or passes it."""
-    tensors = [value for value in (start, stop, step) if tf.is_tensor(value)]
-    if tensors:
-        start, stop, step = (tf.cast(value, tensors[0].dtype) for value in (start, stop, step))
+    bounds = (start, stop, step)
+    known = [tf.get_static_value(bound) for bound in bounds]
+    if any(value is None for value in known):
+        dtype = next(bound.dtype for bound in bounds if tf.is_tensor(bound))
+        known = [tf.cast(bound, dtype) for bound in bounds]
+    start, stop, step = known
     return (stop - start) // step + 1 if inclusive else -((start - stop) // step)
 
 
@@ -27,14 +30,13 @@ class Growth:
     """Stands in for `value = tf.concat([value, piece], axis)` in a loop that runs `count` times."""
 
     def __init__(self, initial: Any, count: Any, axis: int = 0, prepend: bool = False) -> None:
-        self._initial, self._axis, self._prepend = initial, axis, prepend
-        self._count = tf.maximum(tf.cast(count, tf.int32), 0)
+        self._initial, self._count = tf.convert_to_tensor(initial), _at_least(count, 0)
+        self._axis, self._prepend = axis, prepend
 
     def start(self) -> State:
-        # The dtype of a Python list is settled by the pieces, but the array needs one before them.
-        dtype = tf.convert_to_tensor(self._initial).dtype
         # XLA on TensorFlow 2.15 crashes on an array of size 0.
-        return tf.TensorArray(dtype, size=tf.maximum(self._count, 1)), tf.constant(0)
+        size = _at_least(self._count, 1)
+        return tf.TensorArray(self._initial.dtype, size=size), tf.constant(0)
 
     def add(self, state: State, *pieces: Any) -> State:
         array, written = state
@@ -43,33 +45,37 @@ class Growth:
         return array.write(index, self._swapped(piece)), written + 1
 
     def result(self, state: State) -> Any:
-        initial = tf.convert_to_tensor(self._initial)
-
-        def joined() -> Any:
-            parts = [initial, self._swapped(state[0].concat())]
-            return tf.concat(parts[::-1] if self._prepend else parts, self._axis)
-
-        def unchanged() -> Any:
-            return initial
-
-        known = tf.get_static_value(self._count)
-        if known is None:
-            return tf.cond(self._count > 0, joined, unchanged)
-        return joined() if known else initial
+        array = state[0]
+        if not tf.is_tensor(self._count) and self._count == 0:
+            return self._initial
+        if array.element_shape.is_fully_defined():
+            rest = array.element_shape.as_list()[1:]
+            return self._joined(tf.reshape(array.stack()[: self._count], [-1, *rest]))
+        # Pieces of unknown length can be joined only if there are any.
+        has_pieces = tf.greater(self._count, 0)
+        return tf.cond(has_pieces, lambda: self._joined(array.concat()), lambda: self._initial)
 
     def nothing(self) -> Any:
         """The initial value cut down to length 0 along the axis."""
-        initial = tf.convert_to_tensor(self._initial)
-        return self._swapped(self._swapped(initial)[:0])
+        return self._swapped(self._swapped(self._initial)[:0])
+
+    def _joined(self, pieces: Any) -> Any:
+        parts = [self._initial, self._swapped(pieces)]
+        return tf.concat(parts[::-1] if self._prepend else parts, self._axis)
 
     def _swapped(self, tensor: Any) -> Any:
         """A TensorArray joins along the first axis only."""
         if self._axis == 0:
             return tensor
-        ranks = (tensor.shape.ndims, tf.convert_to_tensor(self._initial).shape.ndims)
-        order = list(range(ranks[0] or ranks[1]))
+        order = list(range(tensor.shape.ndims or self._initial.shape.ndims))
         order[0], order[self._axis] = order[self._axis], order[0]
         return tf.transpose(tensor, order)
+
+
+def _at_least(count: Any, least: int) -> Any:
+    """A Python number where possible, so that the result's shape is static."""
+    known = tf.get_static_value(count)
+    return tf.maximum(tf.cast(count, tf.int32), least) if known is None else max(int(known), least)
 
 
 def while_loop(
@@ -91,10 +97,10 @@ def while_loop(
     `loop_vars[counter]` counts to `stop`. The body is given each growing variable empty, so what
     it returns for it is the new piece; it must use that variable for nothing else.
     """
-    count = tf.cast(trips(loop_vars[counter], stop, step, inclusive), tf.int32)
+    count = _at_least(trips(loop_vars[counter], stop, step, inclusive), 0)
     if options.get("maximum_iterations") is not None:
         count = tf.minimum(count, tf.cast(options["maximum_iterations"], tf.int32))
-    options["maximum_iterations"] = tf.maximum(count, 0)  # XLA needs it for gradients
+    options["maximum_iterations"] = count  # XLA needs it for gradients
     growths = {at: Growth(loop_vars[at], count, axis, at in prepends) for at, axis in grows.items()}
 
     def changed(values: Sequence[Any], change: Callable[[int, Any], Any]) -> list[Any]:
@@ -110,4 +116,4 @@ def while_loop(
     first = changed(loop_vars, lambda at, _: growths[at].start())
     last = tf.while_loop(cond, collecting_body, first, **options)
     results = changed(last, lambda at, state: growths[at].result(state))
-    return results if isinstance(loop_vars, list) else tuple(results)
+    return getattr(loop_vars, "_make", type(loop_vars))(results)  # perhaps a named tuple

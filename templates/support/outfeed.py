@@ -23,29 +23,31 @@ def allow_scalars(pair: Any, totals: Collection[int] = ()) -> Any:
 
     The function still receives a scalar for each scalar: for a float, the mean over the cores; for
     the step or another integer, the first core's; for a maximum, minimum, any or all, the same
-    over the cores; for the positions in `totals`, the sum. Other tensors are not touched.
+    over the cores; for the positions in `totals`, the sum. Python numbers go around the TPU, and
+    other tensors are not touched.
     """
     if not pair:
         return pair
     function, tensors = pair
     by_name = isinstance(tensors, dict)
     sent = dict(tensors) if by_name else dict(enumerate(tensors))
+    keys = list(sent)
+    constants = {key: sent.pop(key) for key in keys if isinstance(sent[key], (int, float, str))}
     combiners = {}
-    for position, (key, value) in enumerate(sent.items()):
-        tensor = tf.convert_to_tensor(value) if isinstance(value, (int, float)) else value
-        if getattr(getattr(tensor, "shape", None), "ndims", None) == 0:
-            combiners[key] = tf.reduce_sum if position in totals else _combiner(tensor)
+    for key, tensor in sent.items():
+        if tf.is_tensor(tensor) and tensor.shape.ndims == 0:
+            combiners[key] = tf.reduce_sum if keys.index(key) in totals else _combiner(tensor)
             sent[key] = tf.reshape(tensor, [1])
-    if not combiners:
+    if not (combiners or constants):
         return pair
 
-    def on_host(*args: Any, **kwargs: Any) -> Any:
-        received: dict[Any, Any] = kwargs if by_name else dict(enumerate(args))
+    def on_host(*tensors: Any) -> Any:
+        received = {**dict(zip(sent, tensors)), **constants}
         for key, combine in combiners.items():
             received[key] = combine(received[key])
-        return function(**received) if by_name else function(*received.values())
+        return function(**received) if by_name else function(*(received[key] for key in keys))
 
-    return on_host, sent if by_name else list(sent.values())
+    return on_host, list(sent.values())
 
 
 def _combiner(scalar: Any) -> Any:

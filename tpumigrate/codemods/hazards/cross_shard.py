@@ -33,7 +33,10 @@ RULE = Rule(
     after=_EXAMPLE.format(
         "from tpu_support import cross_shard\n", "cross_shard.optimizer(optimizer)"
     ),
-    errors=("CrossShardOptimizer must be used for model training on TPUs",),
+    errors=(
+        "CrossShardOptimizer must be used for model training on TPUs",
+        "train_op never sums over the replicas",
+    ),
     unsafe="on a TPU, the update becomes the mean of the cores' gradients, which matches one "
     "device only if the loss is a mean over the batch.",
 )

@@ -59,6 +59,9 @@ def batch_scalars(file: Editor, _root: ast.Module) -> None:
             given = argument(spec, index, name)
             if given and ranks & {Rank.SCALAR, Rank.UNKNOWN}:
                 _fix(file, given, name, pairs, Rank.SCALAR in ranks)
+            elif Rank.SCALAR in ranks:  # it comes in `**keywords`
+                advice = "Reshape it to `[1]`; the host then receives one value for each core."
+                file.manual(RULE, spec, f"`{name}` has a scalar, which a TPU cannot send. {advice}")
 
 
 def _fix(
@@ -67,7 +70,7 @@ def _fix(
     literal = _literal_pair(file, given)
     problem = f"`{name}` {'has' if certain else 'may have'} a scalar, which a TPU cannot send."
     only = next(iter(pairs)) if len(pairs) == 1 else ()
-    if literal and _can_inline(file, literal, only):
+    if literal and _is_only_sent(file, given) and _can_inline(file, literal, only):
         if file.fix(RULE, literal, f"{problem} It goes as `[1]`, and arrives as a scalar."):
             _inline(file, literal, only)
         return
@@ -98,6 +101,12 @@ def _literal_pair(file: Editor, given: ast.expr) -> ast.Tuple | ast.List | None:
         case [ast.Tuple(elts=[_, _]) | ast.List(elts=[_, _]) as pair]:
             return pair
     return None
+
+
+def _is_only_sent(file: Editor, given: ast.expr) -> bool:
+    """Other code may take the pair apart, and expect the tensors as they were."""
+    bindings = file.module.bindings(given) if isinstance(given, ast.Name) else []
+    return all(use is given for binding in bindings for use in file.module.uses(binding))
 
 
 def _items(tensors: ast.expr) -> list[tuple[str | None, ast.expr]]:
@@ -133,6 +142,7 @@ def _can_inline(file: Editor, pair: ast.Tuple | ast.List, sent: tuple[Sent, ...]
         len(scopes) == len(set(scopes))
         and not any(isinstance(up, ast.For | ast.While) for up in file.module.ancestors(pair))
         and all(tensor.rank in (Rank.SCALAR, Rank.BATCHED) for tensor in sent)
+        and not any(tensor.combine == "constant" for tensor in sent)
         and len(set(names) - taken) == len(names)
         and all(name.isidentifier() and not keyword.iskeyword(name) for name in names)
     )

@@ -34,7 +34,7 @@ RULE = Rule(
     "a value that depends on other tensors is left to you.",
     before=_EXAMPLE.format(""),
     after=_EXAMPLE.format("lambda: "),
-    errors=("is from inside a control-flow construct, such as a loop or conditional",),
+    errors=("is from inside a control-flow", "use a lambda as the `initial_value`"),
     unsafe="ops are made in another order, so a graph seed gives other random values.",
 )
 

@@ -51,7 +51,7 @@ class Sent:
 
     rank: Rank
     combine: str = "reduce_mean"
-    """For a scalar, the op that makes one value of the cores' values, or `first`."""
+    """For a scalar, the op that makes one value of the cores' values; `first`; or `constant`."""
 
 
 @dataclass(frozen=True)

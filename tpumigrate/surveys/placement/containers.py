@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tpumigrate.surveys.placement.flow import Flow
 
 _COPIES = {"list", "tuple", "dict", "OrderedDict", "sorted", "reversed", "itervalues"}
+_MAPS = {"map", "map_structure"}
 _DEPTH = 8
 
 Entry = tuple[object, Term]
@@ -72,12 +73,23 @@ def entries(flow: Flow, value: Value, depth: int = 0) -> list[Entry] | None:
             return [(None, Term(item, frame))]
         case ("math", operands) if any(operand[0] in ("seq", "many") for operand in operands):
             return [entry for o in operands if o[0] != "const" for entry in spread(o)]
-        case ("math", (("name", *_) as left, ("name", *_) as right)) if holds(left):
-            return spread(left) + spread(right)
+        case ("math", operands) if operands[0][0] == "name" and holds(operands[0]):
+            return [entry for o in operands if o[0] != "const" for entry in spread(o)]
         case ("call", ("attr", base, "values" | "copy"), [], _, _) if holds(base):
             return spread(base)
         case ("call", ("attr", base, "items"), [], _, _) if holds(base):
             return [(None, Term(("seq", [UNKNOWN, e]), f)) for _, (e, f) in spread(base)]
+        case ("call", ("name", "zip" | "enumerate" as name, _), args, _, _):
+            together = [UNKNOWN] * (name == "enumerate") + [("element", arg) for arg in args]
+            return [(None, Term(("seq", together), frame))]
+        case ("call", callee, [function, *args], _, where) if last_name(callee) in _MAPS:
+            each = [("element", arg) for arg in args]
+            is_dataset = callee[0] == "attr"
+            return (
+                None if is_dataset else [(None, Term(("call", function, each, {}, where), frame))]
+            )
+        case ("call", ("name", "dict", _), [pairs], _, _) if _makes_pairs(pairs):
+            return [(None, Term(("part", ("element", pairs), 1), frame))]
         case ("call", callee, [nest], _, _) if last_name(callee) == "flatten":
             return [leaf for _, item in spread(nest) for leaf in _leaves(flow, item, depth + 1)]
         case ("call", callee, args, keywords, _) if last_name(callee) in _COPIES:
@@ -86,6 +98,12 @@ def entries(flow: Flow, value: Value, depth: int = 0) -> list[Entry] | None:
             is_dict = last_name(callee).lower().endswith("dict")
             return [entry for source in copied for entry in spread(source)] + named * is_dict
     return None
+
+
+def _makes_pairs(expr: Expr) -> bool:
+    if expr[0] == "many":
+        return bool(expr[1][0] == "seq")
+    return bool(expr[0] == "seq" or (expr[0] == "call" and last_name(expr[1]) == "zip"))
 
 
 def _leaves(flow: Flow, item: Term, depth: int) -> list[Entry]:

@@ -1,5 +1,7 @@
 """Finds the calls that hand work or data to a TPU, and starts the survey from each."""
 
+import gc
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -15,8 +17,24 @@ from tpumigrate.surveys.placement.pipelines import Pipelines, Reader
 from tpumigrate.surveys.placement.strategies import Strategies
 from tpumigrate.surveys.placement.values import File, Function, Term
 
+_DEEPEST_STACK = 4_000
+"""Enough for the depth limits of the pipelines, calls and values together."""
+
 
 def find_placement(
+    project: Project, versions: Versions, outlines: dict[Path, Outline | None]
+) -> dict[Path, Placement]:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_STACK))
+    was_collecting = gc.isenabled()
+    gc.disable()  # it would go through every unpacked outline again and again
+    try:
+        return _find_placement(project, versions, outlines)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _find_placement(
     project: Project, versions: Versions, outlines: dict[Path, Outline | None]
 ) -> dict[Path, Placement]:
     files = {

@@ -17,6 +17,7 @@ _SIZES = {
     "evaluate": (6, "eval_batch_size"),
     "predict": (7, "predict_batch_size"),
 }
+_MAKES_SPEC = {*vocabulary.SPECS, "_replace"}
 _MODEL_ARGUMENTS = {"features": DATA, "labels": DATA, "params": PARAMS, "mode": UNKNOWN}
 
 
@@ -58,7 +59,7 @@ class Estimators:
             frame.arguments = None
         reach = Reach(self.flow, place)
         reach.visit(frame)
-        specs = [call for call in reach.noted if last_name(call.expr[1]) in vocabulary.SPECS]
+        specs = [call for call in reach.noted if last_name(call.expr[1]) in _MAKES_SPEC]
         self._judged.update(id(spec.expr) for spec in specs)
         if place:
             note_lone_updates(self.flow, reach)

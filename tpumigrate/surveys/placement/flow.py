@@ -17,6 +17,7 @@ from tpumigrate.surveys.placement.values import (
     Term,
     Value,
     bind,
+    other_keywords,
 )
 
 # One question gets this much work, so the survey takes time in proportion to the project.
@@ -143,7 +144,11 @@ class Flow:
         scope, arguments, outer = frame.scope, frame.arguments, frame.outer or frame
         if name not in scope.parameters:
             if "*" + name in scope.parameters and arguments and "*" in arguments:
+                frame.read_arguments = True
                 return self.values(*arguments["*"])
+            if "**" + name in scope.parameters and arguments is not None:
+                frame.read_arguments = True
+                return other_keywords(frame)
             is_rest = "*" + name in scope.parameters or "**" + name in scope.parameters
             return [Term(UNKNOWN, frame)] if is_rest else []
         if name in ("self", "cls") and outer.scope.kind == "class":

@@ -46,7 +46,10 @@ def outline(module: Module) -> Outline | None:
     called = frozenset(called_name(call) for scope in scopes for call in scope.calls)
     classes = [scope for scope in scopes if scope.kind == "class"]
     methods = frozenset(name for scope in classes for name in (*scope.assigned, *scope.fields))
-    packed = marshal.dumps(list(map(tuple, scopes)))
+    try:
+        packed = marshal.dumps(list(map(tuple, scopes)))
+    except ValueError:  # an expression about a thousand levels deep
+        return None
     return Outline(packed, called, methods, frozenset(outliner.overwritten), starts)
 
 
@@ -267,7 +270,11 @@ class _Outliner:
         if kind is ast.Compare:
             return "test", self.each([node.left, *node.comparators])
         if kind is ast.BinOp:
-            return "math", (self.expr(node.left), self.expr(node.right))
+            operands = []
+            while type(node) is ast.BinOp:  # a long sum is too deep to marshal as it is
+                operands.append(node.right)
+                node = node.left
+            return "math", self.each([node, *reversed(operands)])
         if kind is ast.List or kind is ast.Tuple:
             return "seq", self.each(node.elts)
         if kind is ast.Subscript:

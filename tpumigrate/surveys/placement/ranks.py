@@ -15,6 +15,7 @@ PAIRS = {"eval_metrics": 4, "host_call": 7}
 
 _SCALAR, _UNKNOWN = Sent(Rank.SCALAR), Sent(Rank.UNKNOWN)
 _LIKELY, _BATCHED = Sent(Rank.LIKELY_BATCHED), Sent(Rank.BATCHED)
+_CONSTANT = Sent(Rank.SCALAR, "constant")
 _DEPTH = 25
 
 _ELEMENTWISE = {
@@ -26,17 +27,24 @@ _ADDS_AXIS = {"expand_dims", "tile", "stack", "concat", "one_hot", "matmul", "re
 _SHAPED_BY = {"reshape": 1, "broadcast_to": 1, "fill": 0, "zeros": 0, "ones": 0}
 _REDUCTIONS = re.compile(r"reduce_\w+|count_nonzero")
 _KEEPS_ITS_OP = {"reduce_max", "reduce_min", "reduce_any", "reduce_all"}
-_ALWAYS_SCALAR = re.compile(r"l2_loss|global_norm|get_total_loss|get_regularization_loss|size")
+_ALWAYS_SCALAR = re.compile(
+    r"l2_loss|global_norm|get_total_loss|get_regularization_loss|size|zero_fraction"
+)
 _PER_EXAMPLE = re.compile(r"tf\.(nn|layers|image)\.|tf_slim\.(?!.*loss)")
 _NAMED_AS_BATCH = re.compile(
     r"logit|label|predict|per_example|feature|prob|image|target|output|mask|_ids?$|weights$|box"
 )
-_NAMED_AS_SCALAR = re.compile(r"(^|_)(loss|lr|rate|step|accuracy|norm|mean|count)$")
+_NAMED_AS_SCALAR = re.compile(
+    r"(^|_)(loss|lr|rate|step|accuracy|norm|mean|count)$|^(mean|avg|max|min|num|total)_"
+)
 
 
 def note_sent(flow: Flow, spec: Term, keyword: str) -> None:
     ranks = _Ranks(flow)
-    for pair in flow.terms(passed(spec.expr, PAIRS[keyword], keyword), spec.frame):
+    given = passed(spec.expr, PAIRS[keyword], keyword)
+    if given is None and "**" in spec.expr[3]:
+        given = "item", spec.expr[3]["**"], ("const", keyword)
+    for pair in flow.terms(given, spec.frame):
         if pair.expr[0] == "seq" and len(pair.expr[1]) == 2:
             sent = spec.frame.file.placement.sent.setdefault((spec.expr[4], keyword), set())
             tensors = pair.expr[1][1]
@@ -110,9 +118,10 @@ class _Ranks:
             case ("data",) | ("seq" | "many", _):
                 return _BATCHED
             case ("const", int() | float()):
-                return _SCALAR
+                return _CONSTANT
             case ("math", operands):
-                return _broadcast(self.of(operand, frame) for operand in operands)
+                parts = [self.of(operand, frame) for operand in operands]
+                return _CONSTANT if set(parts) == {_CONSTANT} else _broadcast(parts)
             case ("test", operands):
                 return _broadcast([_UNKNOWN, *(self.of(operand, frame) for operand in operands)])
             case ("item", base, ("const", str())) | ("part" | "element", base, *_):
@@ -152,7 +161,7 @@ class _Ranks:
                 to_bool or sent.combine in ("reduce_any", "reduce_all")
             ):
                 return _UNKNOWN
-            return sent
+            return _SCALAR if sent == _CONSTANT else sent
         if name in _ELEMENTWISE:
             return _broadcast(self.of(arg, frame) for arg in call[2])
         if name in _ADDS_AXIS:

@@ -19,6 +19,7 @@ _NOTED = (
     | vocabulary.SUMS_OVER_CORES
     | vocabulary.SETS_SHAPE
     | vocabulary.EDITS_COLLECTION
+    | {"_replace"}
 )
 _MESH = ("mesh_tensorflow", "mtf")
 
@@ -27,7 +28,8 @@ def on_data(function: Function) -> Frame:
     """The frame in which TensorFlow calls a function with tensors."""
     scope = function.scope
     required = [name for name in scope.parameters[: scope.positional] if name not in scope.defaults]
-    return bind(function, None, *[DATA] * max(1, len(required) - bool(function.receiver)))
+    taken = bool(function.receiver) + sum(len(call.expr[2]) - 1 for call in function.presets)
+    return bind(function, None, *[DATA] * max(1, len(required) - taken))
 
 
 def mark(frame: Frame, place: Place) -> None:

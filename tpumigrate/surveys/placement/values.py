@@ -111,3 +111,14 @@ def bind(function: Function, call: Term | None, *given: Expr, **named: Expr) -> 
     if rest := by_position[len(names) :]:
         arguments["*"] = Term(("seq", [term.expr for term in rest]), rest[-1].frame)
     return Frame(function.file, scope, outer, arguments, function.receiver, call)
+
+
+def other_keywords(frame: Frame) -> list[Value]:
+    """The value of a `**keywords` parameter: a dict for each frame that its items come from."""
+    dicts: dict[Frame, Expr] = {}
+    for key, (expr, source) in (frame.arguments or {}).items():
+        if key != "*" and key not in frame.scope.parameters:
+            _, keys, items = dicts.setdefault(source, ("dict", [], []))
+            keys.append(("star",) if key == "**" else ("const", key))
+            items.append(expr)
+    return [Term(expr, source) for source, expr in (dicts or {frame: ("dict", [], [])}).items()]

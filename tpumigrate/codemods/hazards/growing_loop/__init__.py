@@ -34,7 +34,7 @@ RULE = Rule(
     found_pieces = tf.TensorArray(found.dtype, size=4)
     for n in tf.range(4):
         found_pieces = found_pieces.write(n, [n * n])
-    found = tf.concat([found, found_pieces.concat()], axis=0)"""
+    found = tf.concat([found, *tf.unstack(found_pieces.stack())], axis=0)"""
     ),
     errors=("Input and output shapes of loop body do not match",),
 )

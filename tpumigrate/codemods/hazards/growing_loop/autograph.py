@@ -4,6 +4,7 @@ import ast
 
 import libcst as cst
 
+from tpumigrate.analysis.tree import argument, is_none
 from tpumigrate.codemods.hazards.growing_loop import RULE, parts
 from tpumigrate.codemods.hazards.growing_loop.parts import Growth
 from tpumigrate.codemods.hazards.growing_loop.statements import (
@@ -17,12 +18,15 @@ from tpumigrate.codemods.hazards.growing_loop.statements import (
 )
 from tpumigrate.codemods.hazards.places import device_calls
 from tpumigrate.codemods.hazards.syntax import (
+    called_name,
     fresh_name,
     integer,
     names_in,
     tf_name,
 )
 from tpumigrate.rewriting.editor import Editor
+
+_MOST_UNSTACKED = 64
 
 
 @RULE.on(ast.Module)
@@ -90,12 +94,24 @@ def _can_inline(file: Editor, loop: Loop, growth: Growth) -> bool:
             makers = [isinstance(v, ast.Call) and module.api_name(v.func) for v in first]
             return (
                 module.api_name(over.func) == "tf.range"
-                and (integer(stop) or 0) > 0
+                and 0 < (integer(stop) or 0) <= _MOST_UNSTACKED
                 and len(stores(loop, index)) == 1
                 and all(maker and maker.startswith("tf.") for maker in makers)
-                and (growth.axis, growth.prepends, len(growth.pieces)) == (0, False, 1)
+                and not growth.prepends
+                and len(growth.pieces) == 1
+                and _has_new_axis(growth.pieces[0], growth.axis or 0)
             )
     return False
+
+
+def _has_new_axis(piece: ast.expr, axis: int) -> bool:
+    """`[x]`, `x[None]` and their like, which cannot vary in length."""
+    if isinstance(piece, ast.Subscript):
+        indexes = getattr(piece.slice, "elts", [piece.slice])
+        return axis in range(len(indexes)) and is_none(indexes[axis])
+    if isinstance(piece, ast.Call) and called_name(piece) == "expand_dims":
+        return integer(argument(piece, 1, "axis")) == axis
+    return isinstance(piece, ast.List) and axis == 0
 
 
 def _inline(file: Editor, loop: Loop, growth: Growth) -> None:
@@ -106,7 +122,8 @@ def _inline(file: Editor, loop: Loop, growth: Growth) -> None:
     file.statements.insert_before(loop, f"{array} = {make}({name}.dtype, size={size})")
     file.replace(file.module.parents[growth.call].targets[0], array)  # type: ignore[attr-defined]
     _call_instead(file, growth, f"{array}.write", file.source(loop.target))
-    file.statements.insert_after(loop, f"{name} = {concat}([{name}, {array}.concat()], axis=0)")
+    pieces = f"*{tf_name(file, 'unstack', loop)}({array}.stack())"
+    file.statements.insert_after(loop, f"{name} = {concat}([{name}, {pieces}], axis={growth.axis})")
 
 
 def _with_helper(file: Editor, loop: Loop, growth: Growth) -> None:
