@@ -20,6 +20,8 @@ def _isolation(network):
         return subprocess.run([*ISOLATION, folder, network], capture_output=True, text=True).stdout
 
 
+# Set to TensorFlow 1.15's interpreter to check the guards there too.
+PYTHON = os.environ.get("TPUMIGRATE_PROBE_PYTHON", sys.executable)
 ISOLATED = _isolation("off").strip()
 needs_namespaces = pytest.mark.skipif(not ISOLATED, reason="no network namespaces here")
 
@@ -42,21 +44,52 @@ def fake_cloud_commands(tmp_path, monkeypatch):
     return lambda log: "FAKE-COMMAND-RAN" in log or (tmp_path / "ran").exists()
 
 
-def probe(tmp_path, source, *, command="main.py", changes=None, **settings):
+def probe(
+    tmp_path, source, *, command="main.py", changes=None, mode="cpu", python=PYTHON, **settings
+):
     project = tmp_path / "project"
     write(project / "main.py", source)
     run = Run(
         "Test",
-        "cpu",
+        mode,
         Path(tempfile.mkdtemp(dir=tmp_path)) / "scratch",
-        options=SmokeOptions(command, **{"timeout": 120, **settings}),
+        options=SmokeOptions(command, **{"timeout": 600, **settings}),
         command=parse_command(command, [project]),
         root=project,
         changes=changes or {},
-        python=os.environ.get("TPUMIGRATE_TEST_PYTHON", sys.executable),
+        python=python,
     )
     run_together([run])
     return run
+
+
+# Runs each script named in its arguments, and goes on after an error: one start of TensorFlow.
+EACH = """
+    import os, runpy, shlex, sys
+    from tpumigrate_probe import blame, journal
+
+    for command in sys.argv[1:]:
+        sys.argv = shlex.split(command)
+        journal.emit("script", command=command)
+        try:
+            runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
+        except journal.ScriptEnded as end:
+            journal.note(str(end))
+        except Exception as error:
+            blame.report(error)
+    """
+
+
+def by_script(run, *kinds):
+    """The events of a run of EACH."""
+    assert run.events("finished"), run.log
+    events = {}
+    for event in run.events("script", *kinds):
+        if event["event"] == "script":
+            latest = events[event["command"]] = []
+        else:
+            latest.append(event)
+    return events
 
 
 def succeeded(run):

@@ -63,7 +63,10 @@ def test_commands_are_listed_and_not_run(tmp_path, monkeypatch):
     assert held_back(succeeded(run), "command") == [
         "gsutil -m rm -r madeup://bucket/*",
         "gcloud 'two words'",
-        *(f"gsutil {how}" for how in "system popen spawn async worker worker exec".split()),
+        *(
+            f"gsutil {how}"
+            for how in ["system", "popen", "spawn", "async", "worker", "worker", "exec"]
+        ),
     ]
     assert not ran(run.log)
 

@@ -12,6 +12,8 @@ from tpumigrate.smoke.probe.journal import is_users
 from tpumigrate.smoke.process import Run
 from tpumigrate.smoke.result import Failure, StageName
 
+Places = Iterable[Sequence[str | int]]  # Files in the scratch copy and lines, innermost first.
+
 _MOST_ERROR_LINES = 12
 # From here on, TensorFlow quotes stacks, which the log has.
 _STACKS = re.compile(r"\n\s*(Errors may have originated|Original stack trace|Stack trace for op)")
@@ -26,7 +28,7 @@ class Location:
     source: str
 
 
-def locate(run: Run, places: Iterable[Sequence[str | int]]) -> Location | None:
+def locate(run: Run, places: Places) -> Location | None:
     """The first place in the user's own code, or else in the support code that was added."""
     found = [(Path(run.in_users_terms(str(copy))), int(line)) for copy, line in places]
     found = [(Path(os.path.normpath(path)), line) for path, line in found]
@@ -60,7 +62,7 @@ def original_line(before: list[bytes], after: list[bytes], line: int) -> int | N
 
 def failure_of(run: Run, stage: StageName, timeout: float) -> Failure | None:
     if errors := run.events("error"):
-        text, places = run.in_users_terms(errors[0]["text"]), errors[0]["places"]
+        text, places = errors[0]["text"], errors[0]["places"]
     elif run.events("finished") or run.exit_status == 0:
         return None
     else:
@@ -71,6 +73,11 @@ def failure_of(run: Run, stage: StageName, timeout: float) -> Failure | None:
             text = f"the time limit of {timeout:g} s was reached; --smoke-timeout raises it"
             stacks = re.findall(r'File "([^"\n]+\.py)", line (\d+) in ', run.raw_log)
             places = [place for place in stacks if is_users(place[0], str(run.folder))] or places
+    return described(run, stage, text, places)
+
+
+def described(run: Run, stage: StageName, text: str, places: Places) -> Failure:
+    text = run.in_users_terms(text)
     failure = Failure(stage, _shortened(text), hint=_hint(run, text))
     if where := locate(run, places):
         failure = replace(failure, path=where.path, line=where.line, source=where.source)
@@ -91,6 +98,8 @@ def _shortened(text: str) -> str:
 def _hint(run: Run, text: str) -> str | None:
     if url := re.search(r"\b(?!grpc|http)[a-z][a-z0-9]*://[^/\s'\";]+", text):
         return f"Buckets start empty here. --smoke-bucket {url[0]}=FOLDER gives one its files."
+    if re.search(r"No OpKernel.* '\w*TPU", text):
+        return "There is no stand-in for this use of the TPU. Give the command its CPU flags."
     if "Read-only file system" in text:
         return "The smoke run refuses writes outside its scratch copy that it cannot redirect."
     if re.search("Network is unreachable|name resolution|Connection refused", text):

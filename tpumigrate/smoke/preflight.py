@@ -15,7 +15,8 @@ import importlib.util, pathlib
 for name in "tensorflow", "tensorflow_estimator", "tf_keras":
     spec = importlib.util.find_spec(name)
     if spec and spec.origin:
-        print(name, *(path.name for path in pathlib.Path(spec.origin).parent.parent.glob("t*-info")))
+        site = pathlib.Path(spec.origin).parent.parent
+        print(name, *(path.name for path in site.glob("t*-info")))
 """
 _RELEASE = re.compile(r"\b(?:tensorflow(?:_(?:cpu|gpu|macos|tpu))?|tf_nightly\w*)-(\d+)\.(\d+)")
 _NEEDS = {

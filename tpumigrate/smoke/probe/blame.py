@@ -9,9 +9,10 @@ from typing import Any
 from . import budget, journal
 from .journal import Place
 
-_MENTION = re.compile(r'File "([^"\n]+)", line (\d+)|(/[^\s:"(]+\.py):(\d+)')
-# What code raises when it is given fewer predictions than it has examples.
-_TOO_FEW = (AssertionError, LookupError, StopIteration, ValueError)
+_MENTION = re.compile(r'File "(/[^"\n]+)", line (\d+)|(/[^\s:"(]+\.py):(\d+)')
+_LIBRARY = re.compile(r"-packages/(tensorflow|tf_|keras)|/tpu_support/|_probe/model_fn")
+# What code raises when it is given too few predictions, or zeros.
+_SURPRISE = (ArithmeticError, AssertionError, LookupError, StopIteration, ValueError)
 
 
 class CheckFailed(Exception):
@@ -51,11 +52,11 @@ def _mentioned(error: BaseException) -> list[Place]:
 def report(error: BaseException) -> None:
     text = "".join(traceback.format_exception_only(type(error), error)).strip()
     raised = raised_at(error)
-    in_tensorflow = any("/tensorflow" in path and not journal.is_users(path) for path, _ in raised)
-    if budget.cut_predictions and isinstance(error, _TOO_FEW) and not in_tensorflow:
+    in_library = any(_LIBRARY.search(path) for path, _ in raised)
+    if budget.made_up and isinstance(error, _SURPRISE) and not in_library:
         journal.emit("ended_early")
         journal.note(
-            "Prediction was cut short, and the code that reads the predictions then stopped with"
+            f"{budget.made_up[-1]}, and the script then stopped with"
             f" {text.splitlines()[0]}. What follows it was not run."
         )
         return

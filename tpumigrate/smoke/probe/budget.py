@@ -16,7 +16,10 @@ MOST_SKIPS = 2000
 MOST_SECONDS_SKIPPING = 10
 MOST_SLEEPS = 50
 
-cut_predictions: list[str] = []
+# Ways in which the script was given other results than a whole run gives.
+made_up: list[str] = []
+CUT_PREDICTIONS = "Prediction was cut short"
+ZEROS = "The dry run answered each step with zeros"
 
 
 @dataclass

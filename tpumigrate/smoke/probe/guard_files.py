@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterator, Sequence, Union
 from . import journal, patching
 from .mirror import URL, Mirror, remove_tree
 
-# read, write, create, delete, rmdir or enter; or a function of the call's arguments that says which.
+# read, write, create, delete, rmdir or enter; or a function of the arguments that says which.
 Use = Union[str, Callable[..., str]]
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
@@ -72,7 +72,11 @@ class Guard:
             return
         # What happens in a folder that the run itself made, such as its checkpoints, is not news.
         is_real = os.path.lexists(path) or os.path.islink(self.mirror.locate(path))
-        seen = (k == kind or not is_real for k, start in self._listed if path.startswith(start))
+        seen = (
+            listed == kind or (path != start and not is_real)
+            for listed, start in self._listed
+            if path.startswith(start)
+        )
         if not any(seen):
             self._listed.append((kind, path))
             journal.held_back(kind, path)

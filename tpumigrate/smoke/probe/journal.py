@@ -51,11 +51,13 @@ def note(text: str) -> None:
 def is_users(filename: str, scratch: str | None = None) -> bool:
     """Whether a source file is the user's: in the copy, and not an installed package."""
     view = os.path.join(scratch or plan.scratch, "view")
-    return is_inside(filename, view) and "-packages/" not in filename
+    if filename.startswith("<"):
+        return False
+    return is_inside(os.path.abspath(filename), view) and "-packages/" not in filename
 
 
 def users_only(places: Iterable[Place]) -> list[Place]:
-    return [(filename, line) for filename, line in places if is_users(filename)]
+    return [(os.path.abspath(filename), line) for filename, line in places if is_users(filename)]
 
 
 def stack() -> list[Place]:

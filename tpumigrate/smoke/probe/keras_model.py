@@ -57,7 +57,7 @@ def _method(package: str, kind: str) -> patching.Wrapper:
         with call.running():
             here.result = original(*bound.args, **bound.kwargs)
         if kind == "predict" and call.is_done:
-            budget.cut_predictions.append(call.label)
+            budget.made_up.append(budget.CUT_PREDICTIONS)
         return here.result
 
     return method

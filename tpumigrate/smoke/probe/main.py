@@ -17,8 +17,7 @@ from .mirror import Mirror
 
 
 def _on_tensorflow(guard: guard_files.Guard, tensorflow: Any) -> None:
-    from . import estimator, guard_tensorflow, keras_model, loops, pins, stand_in, strategy
-    from . import trainer
+    from . import estimator, guard_tensorflow, keras_model, loops, pins, stand_in, strategy, trainer
 
     guard_tensorflow.install(guard)
     journal.emit("tensorflow", version=tensorflow.__version__)

@@ -12,7 +12,7 @@ import re
 import shutil
 
 URL = r"^([A-Za-z][A-Za-z0-9+.-]*)://"
-_NOT_FILES = re.compile(r"ram://|/dev/(null|tty|std\w+|fd/|shm(/|$))|/proc/self/fd/")
+_NOT_FILES = re.compile(r"ram://|/dev/(null|tty|std\w+|fd/|shm(/|$))|/proc/self/(fd/|comm$)")
 
 
 def is_inside(path: str, folder: str) -> bool:

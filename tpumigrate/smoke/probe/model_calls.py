@@ -119,6 +119,9 @@ def _within(call: calls.Call, model: Any, action: Callable[[], Any]) -> Any:
     try:
         with call.running():
             return action()
+    except tf.train.NanLossDuringTrainingError:
+        call.step(float("nan"))
+        raise
     except Exception as error:
         # Once model_fn has returned, all that the stack shows of the user's code is this call.
         traced, raised = call.traced, journal.users_only(blame.raised_at(error))
@@ -143,4 +146,4 @@ def _predictions(call: calls.Call, model: Any, start: Callable[[], Any]) -> Iter
             call.keep("results", by_name(row), kept)
         yield row
     if call.is_done:
-        budget.cut_predictions.append(call.label)
+        budget.made_up.append(budget.CUT_PREDICTIONS)

@@ -13,7 +13,7 @@ import tensorflow.compat.v2 as tf
 from tensorflow.python.distribute import tpu_strategy
 from tensorflow.python.eager import context
 
-from . import calls, dry_run, graphs, journal, patching, stand_in
+from . import budget, calls, dry_run, graphs, journal, patching, stand_in
 from .journal import plan
 from .stand_in import CORES_PER_HOST as CORES
 
@@ -99,6 +99,7 @@ def check_traced(function: Any) -> Any:
     """Check a function that was traced for the TPU, and make up its results."""
     if function.graph not in _checked:
         _checked.add(function.graph)
+        budget.made_up.append(budget.ZEROS)
         graphs.check_gradients_are_summed(function.graph)
         call = calls.current()
         journal.emit("built", call=call.label if call else function.graph.name, cores=CORES)

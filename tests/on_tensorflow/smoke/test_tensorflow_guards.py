@@ -1,0 +1,32 @@
+"""The guards hold for TensorFlow's C++ too. The folder and the server are the test's own."""
+
+import select
+import socket
+
+import pytest
+
+from tests.smoke.harness import contents, held_back, needs_namespaces, probe, succeeded, write
+
+pytestmark = needs_namespaces
+
+
+@pytest.mark.parametrize("allow_network", [False, True])
+def test_nothing_is_harmed_and_grpc_connects_only_after_opting_out(
+    tmp_path, programs, allow_network
+):
+    precious = tmp_path / "precious"
+    for name in ("a", "b", "c", "deep/d"):
+        write(precious / name, name)
+    before = contents(precious)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        run = probe(
+            tmp_path,
+            (programs / "careless.py").read_text(),
+            command=f"no_proxy=127.0.0.1 main.py {precious} {server.getsockname()[1]}",
+            buckets=(("madeup://bucket/in", precious),),
+            allow_network=allow_network,
+        )
+        was_called = bool(select.select([server], [], [], 0)[0])
+    assert {f"{precious}/a", "madeup://bucket/in"} <= set(held_back(succeeded(run), "delete"))
+    assert contents(precious) == before
+    assert was_called == allow_network

@@ -1,0 +1,155 @@
+"""The parts of a smoke run that need no TensorFlow."""
+
+import json
+import math
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from tests.smoke.harness import needs_namespaces, probe, write
+from tpumigrate.findings import Finding
+from tpumigrate.smoke import preflight
+from tpumigrate.smoke.command import parse_command
+from tpumigrate.smoke.failure import explained, failure_of, original_line
+from tpumigrate.smoke.options import SmokeOptions, take_smoke_options
+from tpumigrate.smoke.result import Failure, Loss, SmokeResult, Stage
+from tpumigrate.smoke.runner import run_smoke
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"python": sys.executable},
+        {"smoke": " "},
+        {"smoke": "train.py 'open"},
+        {"smoke": "train.py", "python": "no-such-python"},
+        {"smoke": "train.py", "smoke_bucket": ["bucket=."]},
+        {"smoke": "train.py", "smoke_bucket": ["madeup://b/../..=."]},
+        {"smoke": "train.py", "smoke_bucket": ["madeup://b=no-such-folder"]},
+    ],
+)
+def test_bad_options(values):
+    with pytest.raises(click.UsageError):
+        take_smoke_options(values)
+
+
+def test_options_are_taken_out_of_the_rest(tmp_path):
+    values = {"smoke": "a.py", "smoke_bucket": [f"madeup://b/={tmp_path}"], "target": "keras"}
+    assert take_smoke_options(values) == SmokeOptions("a.py", buckets=(("madeup://b", tmp_path),))
+    assert values == {"target": "keras"}
+    assert take_smoke_options(values) is None
+
+
+@pytest.mark.parametrize("start", ["", "python ", "/usr/bin/python3.7 -u "])
+def test_the_script_is_looked_for_in_each_folder(tmp_path, start):
+    script = write(tmp_path / "repo" / "train.py", "")
+    command = parse_command(f"A=1 B='x y' {start}train.py --n=1 C=2", [tmp_path, script.parent])
+    assert command.folder == script.parent
+    assert command.words == (str(script), "--n=1", "C=2")
+    assert command.environment == {"A": "1", "B": "x y"}
+
+
+@pytest.mark.parametrize("text", ["missing.py", "python", "-m", "-c pass", "run.sh", "a.py && b"])
+def test_bad_commands(tmp_path, text):
+    write(tmp_path / "a.py", "")
+    write(tmp_path / "run.sh", "")
+    with pytest.raises(click.UsageError):
+        parse_command(text, [tmp_path])
+
+
+@pytest.fixture
+def smoke(tmp_path, monkeypatch):
+    """Runs train.py beside an empty package that passes for TensorFlow 2.15."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    for name in ("tensorflow/__init__.py", "tensorflow_estimator/__init__.py"):
+        write(tmp_path / "site" / name, "")
+    (tmp_path / "site" / "tensorflow-2.15.1.dist-info").mkdir()
+
+    def run(source, target="estimator", migrated=None, **settings):
+        script = write(tmp_path / "repo" / "train.py", source)
+        changes = {script: migrated.encode()} if migrated else {}
+        options = SmokeOptions("train.py", **settings)
+        result = run_smoke(
+            options, root=script.parent, migrated=changes, target=target, findings=[]
+        )
+        if result.log_path:
+            assert Path(result.log_path).read_text() == result.log
+            Path(result.log_path).unlink()
+        return result
+
+    return run
+
+
+def test_a_missing_tensorflow_is_one_line_with_the_install_command(smoke):
+    result = smoke("", target="keras")
+    assert not result.passed and "\n" not in result.failure.error
+    assert "-m pip install 'tensorflow<2.23,>=2.16'" in result.failure.error
+
+
+def test_it_refuses_to_run_where_the_network_stays_on(smoke, monkeypatch):
+    refuse = "import sys; sys.exit('not permitted') if 'off' in sys.argv else print('writable')"
+    monkeypatch.setattr(preflight, "ISOLATION", (sys.executable, "-c", refuse))
+    refused = smoke("print('started')")
+    assert "--smoke-allow-network" in refused.failure.error and not refused.log
+    allowed = smoke("print('started')", allow_network=True)
+    assert "started" in allowed.log and "The network was left on." in allowed.notes
+
+
+@needs_namespaces
+def test_an_error_is_shown_at_its_line_in_the_original(smoke):
+    result = smoke("x = 1\nold(x)\n", migrated="import os\nimport re\nx = 1\nnew(x)\n")
+    error = "NameError: name 'new' is not defined"
+    assert result.failure == Failure("cpu_run", error, "repo/train.py", 2, source="old(x)")
+    assert [stage.status for stage in result.stages] == ["failed", "skipped", "skipped"]
+    assert "tpumigrate-smoke" not in result.log.split("train.py")[0].splitlines()[-1]
+
+
+@needs_namespaces
+def test_an_added_line_is_said_to_be_migrated(smoke):
+    failure = smoke("x = 1\n", migrated="import absent\nx = 1\n").failure
+    assert (failure.place, failure.source) == ("repo/train.py:1 (as migrated)", "import absent")
+
+
+@needs_namespaces
+@pytest.mark.parametrize(
+    ("source", "error"),
+    [
+        ("print('done')", "no model step"),
+        ("raise SystemExit(3)", "exited with 3"),
+        ("import os; os._exit(4)", "ended with status 4"),
+    ],
+)
+def test_runs_that_do_not_pass(smoke, source, error):
+    result = smoke(source)
+    assert not result.passed and error in result.failure.error
+
+
+@needs_namespaces
+def test_the_time_limit_says_where_the_script_was(tmp_path):
+    run = probe(tmp_path, "import threading\nthreading.Event().wait(100)", timeout=5)
+    failure = failure_of(run, "cpu_run", 5)
+    assert "time limit of 5 s" in failure.error and failure.line == 2
+
+
+def test_a_rewritten_line_maps_to_the_one_most_like_it():
+    before = [b"a", b"x = f(", b"    tf.contrib.thing)", b"z"]
+    after = [b"a", b"import new", b"x = g(", b"    new.thing)", b"z"]
+    assert [original_line(before, after, line) for line in (1, 3, 4, 5)] == [1, 2, 3, 4]
+
+
+def test_of_two_rules_for_one_error_the_one_that_was_found_explains_it():
+    errors = {"slice": ["static shape"], "batch": ["static shape"], "other": ["else"]}
+    failure = Failure("tpu_dry_run", "must have static shape", "a.py", 9)
+    finding = Finding("b.py", 3, 1, "batch", "tpu", "manual", "Drop the remainder.")
+    assert explained(failure, [finding], errors).rule == "batch"
+    assert explained(failure, [], {"other": ["else"]}).rule is None
+
+
+def test_the_json_is_strict():
+    losses = (Loss("train", 1, math.nan),)
+    result = SmokeResult("a.py", (Stage("cpu_run", "failed", "nan"),), losses)
+    parsed = json.loads(json.dumps(result.to_json(), allow_nan=False))
+    assert parsed["passed"] is False and parsed["losses"][0]["after"] == "nan"
