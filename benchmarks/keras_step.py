@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("--estimator-python", required=True)
     parser.add_argument("--keras-python", required=True)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=10)
+    parser.add_argument("--steps", type=int, default=6)
     args = parser.parse_args()
     pythons = {"estimator": args.estimator_python, "keras": args.keras_python}
     runs: dict[str, list[dict[str, float]]] = {target: [] for target in pythons}

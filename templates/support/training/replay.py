@@ -61,6 +61,8 @@ class Replayer:
             with tf.control_dependencies(controls):
                 if op.type == "CrossReplicaSum" and replica is not None:
                     copies[op] = self._sum_without_tpu(op, inputs[0])
+                elif op.type == "ResourceGather" and replica is not None and _is_dense(op):
+                    copies[op] = _gather_from_value(op, *inputs)
                 else:
                     rename_calls(node, renamed)
                     reseed(node, replica or 0)
@@ -94,6 +96,21 @@ class Replayer:
             # Not all_reduce, which searches the whole graph at every call.
             value = tf.distribute.get_replica_context().merge_call(_sum, [tf.identity(value)])
         return tf.identity(value).op
+
+
+def _is_dense(gather: tf.Operation) -> bool:
+    """Whether nothing updates the variable row by row."""
+    dense = ("Assign", "ReadVariableOp", "ResourceApply", "ResourceGather", "Var")
+    return all(user.type.startswith(dense) for user in gather.inputs[0].consumers())
+
+
+def _gather_from_value(op: tf.Operation, handle: tf.Tensor, indices: tf.Tensor) -> tf.Operation:
+    """After one ResourceGather, TensorFlow copies a variable whenever it is read or assigned."""
+    value = tf.raw_ops.ReadVariableOp(resource=handle, dtype=op.outputs[0].dtype)
+    batch_dims = op.get_attr("batch_dims")
+    return tf.raw_ops.GatherV2(
+        params=value, indices=indices, axis=batch_dims, batch_dims=batch_dims
+    ).op
 
 
 def _sum(strategy: tf.distribute.Strategy, values: Any) -> Any:
