@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
+from tensorflow.python.ops import control_flow_util
 
 State = tuple[Any, Any]
 """The TensorArray, and the number of pieces in it."""
@@ -24,6 +25,17 @@ def trips(start: Any, stop: Any, step: Any = 1, inclusive: bool = False) -> Any:
         known = [tf.cast(bound, dtype) for bound in bounds]
     start, stop, step = known
     return (stop - start) // step + 1 if inclusive else -((start - stop) // step)
+
+
+def window(tensor: Any, start: Any, length: Any, axis: int = 0) -> Any:
+    """`tensor[start:start + length]` along an axis, with a static length. It must fit."""
+    tensor = tf.convert_to_tensor(tensor)
+    if tensor.shape.ndims is None:
+        return tensor[(slice(None),) * axis + (slice(start, start + length),)]
+    begin = [0] * len(tensor.shape)
+    size = [tf.shape(tensor)[at] if n is None else n for at, n in enumerate(tensor.shape.as_list())]
+    begin[axis], size[axis] = tf.cast(start, tf.int32), _at_least(length, 0)
+    return tf.slice(tensor, begin, size)
 
 
 class Growth:
@@ -41,6 +53,10 @@ class Growth:
     def add(self, state: State, *pieces: Any) -> State:
         array, written = state
         piece = tf.concat([tf.convert_to_tensor(p, array.dtype) for p in pieces], self._axis)
+        is_compiled = control_flow_util.GraphOrParentsInXlaContext(tf.get_default_graph())
+        if is_compiled and tf.compat.dimension_value(piece.shape[self._axis]) is None:
+            # XLA would pad it to its greatest length, and the padding would be in the result.
+            raise ValueError(f"Under XLA each piece needs a static length, not {piece.shape}.")
         index = self._count - 1 - written if self._prepend else written
         return array.write(index, self._swapped(piece)), written + 1
 
@@ -51,7 +67,7 @@ class Growth:
         if array.element_shape.is_fully_defined():
             rest = array.element_shape.as_list()[1:]
             return self._joined(tf.reshape(array.stack()[: self._count], [-1, *rest]))
-        # Pieces of unknown length can be joined only if there are any.
+        # Pieces of unknown shape can be joined only if there are any.
         has_pieces = tf.greater(self._count, 0)
         return tf.cond(has_pieces, lambda: self._joined(array.concat()), lambda: self._initial)
 
@@ -116,4 +132,5 @@ def while_loop(
     first = changed(loop_vars, lambda at, _: growths[at].start())
     last = tf.while_loop(cond, collecting_body, first, **options)
     results = changed(last, lambda at, state: growths[at].result(state))
-    return getattr(loop_vars, "_make", type(loop_vars))(results)  # perhaps a named tuple
+    kind: Any = type(loop_vars)
+    return getattr(kind, "_make", kind)(results)  # perhaps a named tuple

@@ -25,6 +25,8 @@ def while_loop(cond, body, mark="  # !"):
         loop("for i in range(n):", GROWS, "v = tf.concat([v, x], 0)  # !"),
         loop("for i in tf.range(tf.shape(x)[0]):", GROWS, "v = tf.concat([x, v], 0)  # !"),
         loop("i = 0\nwhile n > i:", GROWS, "v = tf.concat([v, x], 0)  # !", "i = tf.add(i, 1)"),
+        loop("for i in tf.range(3):", GROWS, "v = tf.concat([v, [tf.reduce_sum(x[:i])]], 0)  # !"),
+        while_loop("i < 5", "[i + 1, tf.concat([v, x[i : i + 1]], 0)]"),
         while_loop("i < 5", "[1 + i, tf.concat([v, x], 0)]"),
     ],
 )
@@ -76,6 +78,12 @@ def test_only_reported(code):
 )
 def test_shapes_that_do_not_grow_in_a_compiled_loop(code):
     assert check(code) == code
+
+
+def test_a_wide_slice_may_run_past_the_end_so_its_fix_is_unsafe():
+    code = loop("for i in tf.range(3):", GROWS, "v = tf.concat([v, x[2 * i : 2 * i + 2]], 0)  # !")
+    assert "loops.window(x, 2 * i, 2)" in check(code, RULE, "fixed")
+    assert migrate(code)[0] == code
 
 
 def test_other_loop_options_stay():

@@ -113,6 +113,7 @@ def test_drop_remainder_is_added(body):
         "return rows.batch(size, drop_remainder=FLAGS.use_tpu)",
         "return rows.apply(tf.contrib.data.batch_and_drop_remainder(size))",
         "return rows.batch(size).map(lambda x: tf.reshape(x, [size, 2]))",
+        f"rows = rows.batch(3, True)\nif whole:\n    rows = rows.{BATCH}\nreturn rows",
         f"peek = rows.batch(3)\nreturn rows.{BATCH}",
         f"if not params['use_tpu']:\n    return rows.batch(3)\nreturn rows.{BATCH}",
     ],

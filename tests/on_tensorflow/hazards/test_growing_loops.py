@@ -5,6 +5,8 @@ from pathlib import Path
 from textwrap import dedent, indent
 
 import pytest
+import tensorflow as tf
+from tpumigrate.templates.support import loops
 
 from tests.helpers import migrate_in_place, run_python, write_tree
 from tpumigrate.codemods.hazards.growing_loop import RULE
@@ -96,7 +98,7 @@ LOOPS = {
             v, w, wide = x[:1], tf.ones([2, 1]), tf.TensorShape([2, None])
             for i in tf.range(3):
                 grows(shape_invariants=[(v, tf.TensorShape([None, 2])), (w, wide)])
-                v = tf.concat([v, x[:2] * x[i]], 0)
+                v = tf.concat([v, x[i : i + 1] * x[:2]], 0)
                 w = tf.concat([w, tf.expand_dims(x[i], 1)], 1)
             loss = tf.reduce_sum(v * v) + tf.reduce_sum(w * w)
         return loss, tape.gradient(loss, x)
@@ -124,6 +126,16 @@ def test_xla_refuses_the_loop_as_written(outcomes, name):
     error = outcomes[0][name]["xla"]
     assert isinstance(error, str)
     assert name == "gradient" or RULE.errors[0] in error
+
+
+def test_xla_is_not_left_to_pad_pieces_of_unknown_length():
+    @tf.function(jit_compile=True, autograph=False)
+    def f(x, i):
+        growth = loops.Growth(x, 1)
+        return growth.result(growth.add(growth.start(), x[:i]))
+
+    with pytest.raises(ValueError, match="static length"):
+        f(tf.ones([3]), tf.constant(2))
 
 
 @pytest.mark.parametrize("mode", ["eager", "graph", "xla"])

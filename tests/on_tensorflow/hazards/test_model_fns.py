@@ -16,8 +16,8 @@ import tensorflow as tf
 TENSORS, VALUES = [], []
 
 
-def on_host(step, loss, rows, times=1):
-    assert times in range(3)
+def on_host(step, loss, rows, **more):
+    assert more.get("times", 1) in range(3)  # still a Python number
     TENSORS.extend([step, loss, rows])
     keep = lambda *values: VALUES.append([value.tolist() for value in values]) or True
     return [tf.py_func(keep, [loss, rows], tf.bool)]
@@ -69,7 +69,11 @@ CASES = {
     "scalars_inline": ("tpu-host-call-scalar", {"host": f"(on_host, [step, loss, {COUNT}])"}),
     "scalars_by_helper": (
         "tpu-host-call-scalar",
-        {"host": "named(step=step, loss=loss, times=2, rows=tf.reduce_max(features))"},
+        {"host": "named(step=step, loss=loss, rows=tf.reduce_max(features))"},
+    ),
+    "python_number": (
+        "tpu-host-call-scalar",
+        {"host": "named(step=step, loss=loss, rows=loss, times=2)"},
     ),
     "lone_minimize": ("tpu-cross-shard", {"wrap": ""}),
     "lone_gradients": (
@@ -96,9 +100,9 @@ CASES = {
         },
     ),
 }
-# The others fail only in TPUEstimator's own graph, or only in XLA.
+# The others fail only in TPUEstimator's own graph, only in XLA, or in no words of their own.
 FAIL_ON_REPLICAS = ["scalars_inline", "scalars_by_helper", "lone_minimize", "lone_gradients"]
-FAIL_IN_ESTIMATOR = [name for name in CASES if name not in ("own_size", "growing")]
+FAIL_IN_ESTIMATOR = [name for name in CASES if name not in ("own_size", "growing", "python_number")]
 
 
 @pytest.fixture(scope="module")

@@ -86,7 +86,7 @@ def drop_remainder(file: Editor, _root: ast.Module) -> None:
 @SIZE.on(ast.Module)
 def use_params(file: Editor, _root: ast.Module) -> None:
     batches = placement(file).batches
-    for call in calls_at(file, batches):
+    for call in calls_at(file, batches.keys() - placement(file).inner_batches):
         readers = batches[span(call)]
         size = argument(call, BATCHERS.get(called_name(call), (0,))[0], "batch_size")
         if size is None or not any(batch.ignores_params for batch in readers):

@@ -12,7 +12,7 @@ from tpumigrate.codemods.hazards.syntax import called_name, tf_name, wrap
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.rewriting.editor import Editor
 from tpumigrate.surveys.placement.answer import Rank, Sent, span
-from tpumigrate.surveys.placement.ranks import PAIRS
+from tpumigrate.surveys.placement.host_pairs import PAIRS
 
 _EXAMPLE = """\
 import tensorflow.compat.v1 as tf
@@ -33,7 +33,7 @@ RULE = Rule(
     "function is called directly, and any shape passes. `drop_remainder` does not help.\n\n"
     "The fix reshapes each scalar to `[1]` on the device and makes it a scalar again on the host: "
     "the step as it is, a loss as its mean over the cores, a sum or maximum over the batch as the "
-    "same over the cores. Where the source does not show every rank, "
+    "same over the cores. Where the source points to a scalar but does not show every rank, "
     "`tpu_support.outfeed.allow_scalars` does this while the graph is built.",
     before=_EXAMPLE.format("(log, [step, loss])"),
     after=_EXAMPLE.format(
@@ -57,7 +57,7 @@ def batch_scalars(file: Editor, _root: ast.Module) -> None:
             pairs = sent.get((span(spec), name), set())
             ranks = {tensor.rank for pair in pairs for tensor in pair}
             given = argument(spec, index, name)
-            if given and ranks & {Rank.SCALAR, Rank.UNKNOWN}:
+            if given and ranks & {Rank.SCALAR, Rank.LIKELY_SCALAR}:
                 _fix(file, given, name, pairs, Rank.SCALAR in ranks)
             elif Rank.SCALAR in ranks:  # it comes in `**keywords`
                 advice = "Reshape it to `[1]`; the host then receives one value for each core."

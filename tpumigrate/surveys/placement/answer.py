@@ -40,6 +40,7 @@ class Origin(IntEnum):
 
 class Rank(Enum):
     SCALAR = auto()
+    LIKELY_SCALAR = auto()
     UNKNOWN = auto()
     LIKELY_BATCHED = auto()
     BATCHED = auto()
@@ -76,6 +77,8 @@ class Placement:
     tensor_variables: set[Span] = field(default_factory=set)
     """Calls that make a variable from a tensor."""
     batches: dict[Span, set[Batch]] = field(default_factory=dict)
+    inner_batches: set[Span] = field(default_factory=set)
+    """Calls whose batches are, on some path, batched again."""
     sent: dict[tuple[Span, str], set[tuple[Sent, ...]]] = field(default_factory=dict)
     """By spec call and argument name: the tensors of each pair that may be passed there."""
     lone_updates: set[Span] = field(default_factory=set)

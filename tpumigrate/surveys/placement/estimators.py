@@ -6,9 +6,9 @@ from tpumigrate.surveys.placement import vocabulary
 from tpumigrate.surveys.placement.answer import Place
 from tpumigrate.surveys.placement.expressions import DATA, PARAMS, UNKNOWN, Expr, last_name, passed
 from tpumigrate.surveys.placement.flow import Flow
+from tpumigrate.surveys.placement.host_pairs import PAIRS, note_sent
 from tpumigrate.surveys.placement.optimizers import note_lone_updates
 from tpumigrate.surveys.placement.pipelines import Pipelines, Reader
-from tpumigrate.surveys.placement.ranks import PAIRS, note_sent
 from tpumigrate.surveys.placement.reach import Reach, mark
 from tpumigrate.surveys.placement.values import Frame, Function, Instance, Term, bind
 

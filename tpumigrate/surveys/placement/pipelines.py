@@ -101,6 +101,8 @@ class Pipelines:
         if name in BATCHERS or name in _DROPS:
             if not reader.batched:
                 self._note_batch(term, name, reader)
+            else:
+                frame.file.placement.inner_batches.add(call[4])
             reader = replace(reader, batched=True, shaped=reader.shaped or "padded" in name)
         elif name in _REGROUPS:
             reader = replace(reader, batched=True, shaped=True)

@@ -1,20 +1,17 @@
-"""Whether the tensors in `host_call` and `eval_metrics` have a batch dimension."""
+"""Whether a tensor is a scalar or has a batch dimension, as far as the source shows."""
 
 import re
 from collections.abc import Iterable
 
-from tpumigrate.surveys.placement import containers
 from tpumigrate.surveys.placement.answer import Origin, Rank, Sent
-from tpumigrate.surveys.placement.expressions import Expr, last_name, passed, unpacks
+from tpumigrate.surveys.placement.expressions import PARAMS, Expr, last_name, passed, unpacks
 from tpumigrate.surveys.placement.flow import Flow
 from tpumigrate.surveys.placement.origins import origin_of
-from tpumigrate.surveys.placement.values import Frame, Term, Value
-
-PAIRS = {"eval_metrics": 4, "host_call": 7}
-"""The spec's arguments that hold a function and its tensors, and their positions."""
+from tpumigrate.surveys.placement.values import Frame, Term
 
 _SCALAR, _UNKNOWN = Sent(Rank.SCALAR), Sent(Rank.UNKNOWN)
 _LIKELY, _BATCHED = Sent(Rank.LIKELY_BATCHED), Sent(Rank.BATCHED)
+_SUSPECT = Sent(Rank.LIKELY_SCALAR)
 _CONSTANT = Sent(Rank.SCALAR, "constant")
 _DEPTH = 25
 
@@ -24,40 +21,16 @@ _ELEMENTWISE = {
 }
 _SAME_VALUE = {"cast", "identity", "stop_gradient", "to_float", "to_int32", "to_int64"}
 _ADDS_AXIS = {"expand_dims", "tile", "stack", "concat", "one_hot", "matmul", "repeat", "range"}
-_SHAPED_BY = {"reshape": 1, "broadcast_to": 1, "fill": 0, "zeros": 0, "ones": 0}
+_SHAPED_BY = {"reshape": 1, "broadcast_to": 1, "fill": 0, "zeros": 0, "ones": 0, "get_variable": 1}
 _REDUCTIONS = re.compile(r"reduce_\w+|count_nonzero")
 _KEEPS_ITS_OP = {"reduce_max", "reduce_min", "reduce_any", "reduce_all"}
 _ALWAYS_SCALAR = re.compile(
     r"l2_loss|global_norm|get_total_loss|get_regularization_loss|size|zero_fraction"
 )
+_MAY_DROP_BATCH = {"squeeze", "unstack", "moments", "gather", "tensordot", "einsum", "cond"}
+_SUMS_UP = re.compile(r"loss|global_norm$|mean|accuracy|learning_rate")
+_LAYER = re.compile(r"\.layers\.|Sequential")
 _PER_EXAMPLE = re.compile(r"tf\.(nn|layers|image)\.|tf_slim\.(?!.*loss)")
-_NAMED_AS_BATCH = re.compile(
-    r"logit|label|predict|per_example|feature|prob|image|target|output|mask|_ids?$|weights$|box"
-)
-_NAMED_AS_SCALAR = re.compile(
-    r"(^|_)(loss|lr|rate|step|accuracy|norm|mean|count)$|^(mean|avg|max|min|num|total)_"
-)
-
-
-def note_sent(flow: Flow, spec: Term, keyword: str) -> None:
-    ranks = _Ranks(flow)
-    given = passed(spec.expr, PAIRS[keyword], keyword)
-    if given is None and "**" in spec.expr[3]:
-        given = "item", spec.expr[3]["**"], ("const", keyword)
-    for pair in flow.terms(given, spec.frame):
-        if pair.expr[0] == "seq" and len(pair.expr[1]) == 2:
-            sent = spec.frame.file.placement.sent.setdefault((spec.expr[4], keyword), set())
-            tensors = pair.expr[1][1]
-            parts = [ranks.inside(v, tensors) for v in flow.values(tensors, pair.frame)]
-            # Whoever batched some of a collection that is filled in a loop has batched the rest.
-            is_batched = any(tensor == _BATCHED for part in parts for _, tensor in part)
-            sent.update(
-                tuple(
-                    _LIKELY if is_batched and key is None and tensor == _UNKNOWN else tensor
-                    for key, tensor in part
-                )
-                for part in parts
-            )
 
 
 def _least(options: Iterable[Sent]) -> Sent:
@@ -68,7 +41,9 @@ def _least(options: Iterable[Sent]) -> Sent:
     ranks = {option.rank for option in distinct}
     if ranks == {Rank.SCALAR}:
         return _SCALAR
-    if Rank.SCALAR in ranks or not ranks:
+    if ranks & {Rank.SCALAR, Rank.LIKELY_SCALAR}:
+        return _SUSPECT
+    if not ranks:
         return _UNKNOWN
     return _LIKELY  # what is a batch in one branch is a batch in the branch that we cannot read
 
@@ -78,28 +53,11 @@ def _broadcast(operands: Iterable[Sent]) -> Sent:
     return Sent(max(ranks, key=lambda rank: rank.value, default=Rank.UNKNOWN))
 
 
-class _Ranks:
+class Ranks:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
         self._known: dict[tuple[int, Frame], tuple[Expr, Sent]] = {}
         self._depth = 0
-
-    def inside(self, tensors: Value, written: Expr) -> list[tuple[object, Sent]]:
-        items = containers.entries(self.flow, tensors)
-        if items is None:
-            whole = self._of_term(tensors) if isinstance(tensors, Term) else _UNKNOWN
-            return [(0, _by_name(whole, last_name(written)))]
-        return [(key, self._item(key, item)) for key, item in items]
-
-    def _item(self, key: object, item: Term) -> Sent:
-        expr = item.expr
-        name = key if isinstance(key, str) else last_name(expr[1] if expr[0] == "element" else expr)
-        if expr[0] == "item" and expr[2][0] == "const":
-            name = str(expr[2][1])
-        sent = self.of(expr, item.frame)
-        if sent.combine == "reduce_sum" and "loss" in name.lower():
-            return _SCALAR
-        return _by_name(sent, name)
 
     def of(self, expr: Expr | None, frame: Frame) -> Sent:
         if expr is None or self._depth > _DEPTH:
@@ -108,33 +66,43 @@ class _Ranks:
             self._known[key] = expr, _UNKNOWN
             self._depth += 1
             terms = [t for t in self.flow.terms(expr, frame) if t.expr != ("const", None)]
-            self._known[key] = expr, _least(map(self._of_term, terms))
+            self._known[key] = expr, _least(map(self.of_term, terms))
             self._depth -= 1
         return self._known[key][1]
 
-    def _of_term(self, term: Term) -> Sent:
+    def of_term(self, term: Term) -> Sent:
         frame = term.frame
         match term.expr:
             case ("data",) | ("seq" | "many", _):
                 return _BATCHED
+            case ("params",):
+                return _SUSPECT
+            case ("attr", base, _) if [t.expr for t in self.flow.terms(base, frame)] == [PARAMS]:
+                return _SUSPECT
             case ("const", int() | float()):
                 return _CONSTANT
             case ("math", operands):
                 parts = [self.of(operand, frame) for operand in operands]
                 return _CONSTANT if set(parts) == {_CONSTANT} else _broadcast(parts)
             case ("test", operands):
-                return _broadcast([_UNKNOWN, *(self.of(operand, frame) for operand in operands)])
-            case ("item", base, ("const", str())) | ("part" | "element", base, *_):
+                return _broadcast([_SUSPECT, *(self.of(operand, frame) for operand in operands)])
+            case ("part", base, _):  # a function that returns a loss may return more
+                whole = self._part_of(base, frame)
+                return _UNKNOWN if whole == _SUSPECT else whole
+            case ("item", base, ("const", str())) | ("element", base):
                 return self._part_of(base, frame)
-            case ("item", _, index):
+            case ("item", base, index):
                 indexes = index[1] if index[0] == "seq" else [index]
                 keeps_axis = any(
                     each in (("slice",), ("const", None)) or last_name(each) == "newaxis"
                     for each in indexes
                 )
-                return (
-                    _BATCHED if keeps_axis else _LIKELY if ("const", ...) in indexes else _UNKNOWN
-                )
+                if keeps_axis:
+                    return _BATCHED
+                if ("const", ...) in indexes:
+                    return _LIKELY
+                picks_one = all(each[0] == "const" for each in indexes)
+                return _SUSPECT if picks_one and self.of(base, frame) != _UNKNOWN else _UNKNOWN
             case ("call", ("attr", base, "get" | "pop"), _, _, _):
                 return self._part_of(base, frame)
             case ("call", *_):
@@ -160,8 +128,10 @@ class _Ranks:
             if sent.rank is Rank.SCALAR and (
                 to_bool or sent.combine in ("reduce_any", "reduce_all")
             ):
-                return _UNKNOWN
+                return _SUSPECT
             return _SCALAR if sent == _CONSTANT else sent
+        if name == "add_n":
+            return self.of(("element", first), frame)
         if name in _ELEMENTWISE:
             return _broadcast(self.of(arg, frame) for arg in call[2])
         if name in _ADDS_AXIS:
@@ -176,35 +146,31 @@ class _Ranks:
             return self._reduced(name, first, term)
         if dotted.startswith("tf.losses."):
             if reduction := passed(call, None, "reduction"):
-                return _LIKELY if last_name(reduction) == "NONE" else _UNKNOWN
+                return _LIKELY if last_name(reduction) == "NONE" else _SUSPECT
             # In TensorFlow 2 the same names give one value for each example.
             return _SCALAR if frame.file.is_tf1 and not unpacks(call) else _UNKNOWN
         return self._of_other_call(term, dotted)
 
     def _of_other_call(self, term: Term, dotted: str) -> Sent:
-        _, callee, args, keywords, _ = term.expr
-        if _PER_EXAMPLE.match(dotted):
-            return _LIKELY
+        (_, callee, args, keywords, _), frame = term
         called = last_name(callee[1] if callee[0] == "call" else callee)
-        may_reduce = re.search(r"loss|norm$|mean|tensordot|einsum|trace|cond$", called.lower())
-        is_layer = any(
-            ".layers." in self.flow.name_of(made) or "Sequential" in self.flow.name_of(made)
-            for made in self.flow.terms(callee, term.frame)
-            if made.expr[0] == "call"
-        )
-        if is_layer:
-            return _LIKELY
-        if may_reduce or not dotted.startswith("tf"):
+        makers = [
+            self.flow.name_of(t) for t in self.flow.terms(callee, frame) if t.expr[0] == "call"
+        ]
+        if called in _MAY_DROP_BATCH or ".metrics." in dotted:
             return _UNKNOWN
-        if called in ("squeeze", "argmax", "argmin", "gather"):
-            axis = passed(term.expr, 2 if called == "gather" else 1, "axis", "dimension")
-            indices = self.of(passed(term.expr, 1, "indices"), term.frame)
-            if axis == ("const", 0) or (axis is None and called.startswith("arg")):
-                return _UNKNOWN
-            if called == "gather":
-                return _UNKNOWN if indices.rank is Rank.SCALAR else _LIKELY
-        given = (self.of(arg, term.frame) for arg in (*args, *keywords.values()) if arg[0] != "seq")
-        return _LIKELY if any(sent in (_LIKELY, _BATCHED) for sent in given) else _UNKNOWN
+        if _PER_EXAMPLE.match(dotted) or any(_LAYER.search(maker) for maker in makers):
+            return _LIKELY
+        if called == "get_collection" or (called != "norm" and _SUMS_UP.search(called.lower())):
+            return _SUSPECT if ".keras." not in dotted or callee[0] == "call" else _UNKNOWN
+        if called in ("norm", "argmax", "argmin"):
+            axis = passed(term.expr, 2 if called == "norm" else 1, "axis", "dimension")
+            return _SUSPECT if axis in (None, ("const", 0)) else _LIKELY
+        operands = [arg for arg in (*args, *keywords.values()) if arg[0] not in ("seq", "const")]
+        given = _broadcast(self.of(operand, frame) for operand in operands)
+        if given.rank in (Rank.SCALAR, Rank.LIKELY_SCALAR):
+            return _SUSPECT
+        return _LIKELY if given != _UNKNOWN and dotted.startswith("tf") else _UNKNOWN
 
     def _with_shape(self, shape: Expr | None, frame: Frame) -> Sent:
         shapes = [term.expr for term in self.flow.terms(shape, frame)]
@@ -221,7 +187,7 @@ class _Ranks:
         if axis not in (None, ("const", None)):
             axes = axis[1] if axis and axis[0] == "seq" else [axis]
             keeps_batch = all(each[0] == "const" and each[1] != 0 for each in axes)
-            return _LIKELY if keeps_batch else _UNKNOWN
+            return _LIKELY if keeps_batch else _SUSPECT if ("const", 0) in axes else _UNKNOWN
         if name in _KEEPS_ITS_OP:
             return Sent(Rank.SCALAR, name)
         is_total = name in ("reduce_sum", "count_nonzero")
@@ -229,14 +195,3 @@ class _Ranks:
             is_over_batch = self.of(operand, frame) in (_LIKELY, _BATCHED)
             return Sent(Rank.SCALAR, "reduce_sum") if is_over_batch else _SCALAR
         return _SCALAR
-
-
-def _by_name(sent: Sent, name: str) -> Sent:
-    """Where the source does not settle it, the name is the last evidence."""
-    name = name.lower()
-    is_scalar = _NAMED_AS_SCALAR.search(name) and "example" not in name
-    if sent.rank is Rank.LIKELY_BATCHED and is_scalar:
-        return _UNKNOWN
-    if sent.rank is Rank.UNKNOWN and _NAMED_AS_BATCH.search(name) and not is_scalar:
-        return _LIKELY
-    return sent

@@ -36,6 +36,6 @@ SUMS_OVER_CORES = {"cross_replica_sum", "all_reduce"}
 
 FOLLOWED = {
     *(ENTRIES | STRATEGIES | CALLS_ITS_ARGUMENTS | SETS_SHAPE | MAKES_VARIABLE),
-    *(UPDATES | EDITS_COLLECTION | SUMS_OVER_CORES | {"CrossShardOptimizer"}),
+    *(UPDATES | EDITS_COLLECTION | SUMS_OVER_CORES | {"CrossShardOptimizer", "scalar"}),
 }
 """Any other call of TensorFlow's runs none of the project's code, unless it is given some."""

@@ -5,7 +5,7 @@ import ast
 import libcst as cst
 
 from tpumigrate.analysis.tree import argument, is_none
-from tpumigrate.codemods.hazards.growing_loop import RULE, parts
+from tpumigrate.codemods.hazards.growing_loop import RULE, parts, pieces
 from tpumigrate.codemods.hazards.growing_loop.parts import Growth
 from tpumigrate.codemods.hazards.growing_loop.statements import (
     HELPERS,
@@ -37,10 +37,19 @@ def collect_pieces(file: Editor, _root: ast.Module) -> None:
             if growth := _carried_growth(file, call, loop):
                 by_loop.setdefault(loop, []).append(growth)
     for loop, growths in by_loop.items():
-        fixed = [g for g in growths if parts.report(file, g, _obstacle(file, loop, g))]
-        for growth in fixed:
-            (_inline if _can_inline(file, loop, growth) else _with_helper)(file, loop, growth)
+        fixed = [growth for growth in growths if _fix(file, loop, growth)]
         _drop_invariants(file, loop, {growth.name.id for growth in fixed})
+
+
+def _fix(file: Editor, loop: Loop, growth: Growth) -> bool:
+    changing = {stored.id for stored in stores(loop)}
+    windows = pieces.windows_in(file.module, growth.pieces, loop, changing)
+    obstacle = _obstacle(file, loop, growth) or (parts.UNEVEN_PIECES if windows is None else None)
+    if not parts.report(file, growth, obstacle, pieces.risk_of(windows)):
+        return False
+    pieces.make_static(file, windows)
+    (_inline if _can_inline(file, loop, growth) else _with_helper)(file, loop, growth)
+    return True
 
 
 def _carried_growth(file: Editor, call: ast.Call, loop: Loop) -> Growth | None:
@@ -81,8 +90,7 @@ def _obstacle(file: Editor, loop: Loop, growth: Growth) -> str | None:
         or growth.axis is None
     ):
         return parts.READ_IN_LOOP
-    changing = {stored.id for stored in stores(loop)}
-    return None if parts.has_even_pieces(module, growth, loop, changing) else parts.UNEVEN_PIECES
+    return None
 
 
 def _can_inline(file: Editor, loop: Loop, growth: Growth) -> bool:
@@ -122,8 +130,8 @@ def _inline(file: Editor, loop: Loop, growth: Growth) -> None:
     file.statements.insert_before(loop, f"{array} = {make}({name}.dtype, size={size})")
     file.replace(file.module.parents[growth.call].targets[0], array)  # type: ignore[attr-defined]
     _call_instead(file, growth, f"{array}.write", file.source(loop.target))
-    pieces = f"*{tf_name(file, 'unstack', loop)}({array}.stack())"
-    file.statements.insert_after(loop, f"{name} = {concat}([{name}, {pieces}], axis={growth.axis})")
+    joined = f"*{tf_name(file, 'unstack', loop)}({array}.stack())"
+    file.statements.insert_after(loop, f"{name} = {concat}([{name}, {joined}], axis={growth.axis})")
 
 
 def _with_helper(file: Editor, loop: Loop, growth: Growth) -> None:
@@ -143,8 +151,8 @@ def _call_instead(file: Editor, growth: Growth, function: str, first: str) -> No
 
     def change(concat: cst.Call) -> cst.Call:
         items = concat.args[at].value.elements  # type: ignore[attr-defined]
-        pieces = [cst.Arg(item.value) for item in (items[:-1] if growth.prepends else items[1:])]
-        return cst.Call(cst.parse_expression(function), [cst.Arg(cst.Name(first)), *pieces])
+        added = [cst.Arg(item.value) for item in (items[:-1] if growth.prepends else items[1:])]
+        return cst.Call(cst.parse_expression(function), [cst.Arg(cst.Name(first)), *added])
 
     file.claim(growth.call.func)
     file.rewrite(growth.call, change)

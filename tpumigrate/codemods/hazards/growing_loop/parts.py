@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.tree import argument
-from tpumigrate.codemods.hazards.dynamic_shape import depends_on_data
 from tpumigrate.codemods.hazards.growing_loop import RULE
 from tpumigrate.codemods.hazards.places import origin
 from tpumigrate.codemods.hazards.syntax import called_name, integer, names_in, sole_value, values_in
-from tpumigrate.codemods.hazards.widths import width_of
 from tpumigrate.rewriting.editor import Editor
 from tpumigrate.surveys.placement.answer import Origin
 
@@ -19,12 +17,6 @@ UNKNOWN_COUNT = "the number of iterations is not known when it starts"
 READ_IN_LOOP = "the loop also uses it in another way"
 UNEVEN_PIECES = "the pieces may differ in shape"
 
-_SHAPE_ARGUMENTS = {
-    **dict.fromkeys(["zeros", "ones", "fill", "uniform", "normal"], slice(0, 1)),
-    **dict.fromkeys(["tile", "repeat", "reshape", "pad", "broadcast_to"], slice(1, 2)),
-    "range": slice(None),
-    "slice": slice(2, 3),
-}
 _PURE_CALLS = {"shape", "size", "len", "int", "constant", "cast", "range", "get_shape", "as_list"}
 _ORDERS = {ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.GtE: "greater_equal"}
 
@@ -66,39 +58,14 @@ def growth_of(module: Module, value: ast.AST | None, name: str) -> Growth | None
     return Growth(value, own[0], pieces, number, own[0] is items[-1], at_an_end)
 
 
-def report(file: Editor, growth: Growth, obstacle: str | None) -> bool:
+def report(file: Editor, growth: Growth, obstacle: str | None, unsafe: str | None = None) -> bool:
     """Says whether to make the fix."""
     problem = f"`{growth.name.id}` grows in a graph loop, and XLA needs it to keep one shape."
     if obstacle is None:
-        return file.fix(RULE, growth.call, f"{problem} Its pieces now go to a `TensorArray`.")
+        return file.fix(RULE, growth.call, f"{problem} Its pieces go to a `TensorArray`.", unsafe)
     advice = "Allocate the greatest size before the loop, and update that in place."
     file.manual(RULE, growth.call, f"{problem} It was left, as {obstacle}. {advice}")
     return False
-
-
-def has_even_pieces(module: Module, growth: Growth, body: ast.AST, changing: set[str]) -> bool:
-    """Whether nothing that shapes a piece depends on a name that the loop changes."""
-
-    def varies(node: ast.AST) -> bool:
-        return any(name.id in changing for name in values_in(node))
-
-    waiting, seen = list[ast.AST](growth.pieces), set()
-    while waiting:
-        for node in ast.walk(waiting.pop()):
-            if isinstance(node, ast.Name) and node.id not in seen:
-                seen.add(node.id)
-                values = (binding.value for binding in module.bindings(node))
-                waiting += [value for value in values if value and module.contains(body, value)]
-            elif isinstance(node, ast.Slice) and varies(node):
-                if not (node.lower and node.upper and width_of(module, node, varies)):
-                    return False
-            elif isinstance(node, ast.Call):
-                shaping = node.args[_SHAPE_ARGUMENTS.get(called_name(node), slice(0))]
-                shaping += [k.value for k in node.keywords if k.arg in ("shape", "dims", "size")]
-                name = module.api_name(node.func) or ""
-                if depends_on_data(name, node) or any(map(varies, shaping)):
-                    return False
-    return True
 
 
 def is_known_in_advance(file: Editor, count: ast.expr, changing: Collection[str] = ()) -> bool:

@@ -7,7 +7,7 @@ import libcst as cst
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.tree import argument, unpacks_arguments
-from tpumigrate.codemods.hazards.growing_loop import RULE, parts
+from tpumigrate.codemods.hazards.growing_loop import RULE, parts, pieces
 from tpumigrate.codemods.hazards.growing_loop.parts import Growth
 from tpumigrate.codemods.hazards.places import runs_in
 from tpumigrate.codemods.hazards.syntax import names_in, sole_value
@@ -49,19 +49,18 @@ def collect_pieces(file: Editor, call: ast.Call) -> None:
         return
     cond = _callback(module, argument(call, 0, "cond"))
     counting = cond and _counting(file, call, cond, body, returned)
-    obstacles = [
-        _obstacle(module, at, growth, cond, body, returned[at])
-        if cond and counting
-        else parts.UNKNOWN_COUNT
-        for at, growth in growths.items()
-    ]
+    obstacle = parts.UNKNOWN_COUNT if not (cond and counting) else None
     # One variable that still grows would keep the loop from compiling.
-    obstacle = next(filter(None, obstacles), None)
-    allowed = [parts.report(file, growth, obstacle) for growth in growths.values()]
-    growths = {
-        at: growths[at] for at, is_allowed in zip(growths, allowed, strict=True) if is_allowed
-    }
+    if cond and any(_is_read(module, at, growths[at], cond, body, returned[at]) for at in growths):
+        obstacle = obstacle or parts.READ_IN_LOOP
+    stored = {name.id for name in names_in(body.node) if not isinstance(name.ctx, ast.Load)}
+    added = [piece for growth in growths.values() for piece in growth.pieces]
+    windows = pieces.windows_in(module, added, body.node, {*stored, *body.parameters})
+    obstacle = obstacle or (parts.UNEVEN_PIECES if windows is None else None)
+    risk = pieces.risk_of(windows)
+    growths = {at: each for at, each in growths.items() if parts.report(file, each, obstacle, risk)}
     if growths and counting:
+        pieces.make_static(file, windows)
         keywords = {"grows": str({at: growth.axis for at, growth in growths.items()}), **counting}
         if prepends := [at for at, growth in growths.items() if growth.prepends]:
             keywords["prepends"] = str(prepends)
@@ -161,19 +160,16 @@ def _outside(
     return stop
 
 
-def _obstacle(
+def _is_read(
     module: Module, at: int, growth: Growth, cond: _Callback, body: _Callback, result: ast.expr
-) -> str | None:
+) -> bool:
+    """Whether the loop does anything with the variable but add to one end of it."""
     names = {growth.name.id, getattr(result, "id", "")}
     reads = [n for n in names_in(body.node) if n.id in names and isinstance(n.ctx, ast.Load)]
-    if (
-        cond.mentions(at)
+    return (
+        bool(cond.mentions(at))
         or any(read not in (growth.name, result) for read in reads)
         or not _is_set_once(module, body, result, growth.name.id)
         or not growth.at_an_end
         or growth.axis is None
-    ):
-        return parts.READ_IN_LOOP
-    stored = {name.id for name in names_in(body.node) if not isinstance(name.ctx, ast.Load)}
-    is_even = parts.has_even_pieces(module, growth, body.node, {*stored, *body.parameters})
-    return None if is_even else parts.UNEVEN_PIECES
+    )
