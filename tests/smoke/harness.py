@@ -66,10 +66,12 @@ def probe(
 # Runs each script named in its arguments, and goes on after an error: one start of TensorFlow.
 EACH = """
     import os, runpy, shlex, sys
-    from tpumigrate_probe import blame, journal
+    from tpumigrate_probe import blame, budget, journal
 
     for command in sys.argv[1:]:
         sys.argv = shlex.split(command)
+        budget._sites.clear()
+        budget.made_up.clear()
         journal.emit("script", command=command)
         try:
             runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")

@@ -12,7 +12,8 @@ from tests.smoke.harness import needs_namespaces, probe, write
 from tpumigrate.findings import Finding
 from tpumigrate.smoke import preflight
 from tpumigrate.smoke.command import parse_command
-from tpumigrate.smoke.failure import explained, failure_of, original_line
+from tpumigrate.smoke.explanation import explained
+from tpumigrate.smoke.failure import failure_of, original_line
 from tpumigrate.smoke.options import SmokeOptions, take_smoke_options
 from tpumigrate.smoke.result import Failure, Loss, SmokeResult, Stage
 from tpumigrate.smoke.runner import run_smoke
@@ -140,12 +141,19 @@ def test_a_rewritten_line_maps_to_the_one_most_like_it():
     assert [original_line(before, after, line) for line in (1, 3, 4, 5)] == [1, 2, 3, 4]
 
 
-def test_of_two_rules_for_one_error_the_one_that_was_found_explains_it():
-    errors = {"slice": ["static shape"], "batch": ["static shape"], "other": ["else"]}
-    failure = Failure("tpu_dry_run", "must have static shape", "a.py", 9)
-    finding = Finding("b.py", 3, 1, "batch", "tpu", "manual", "Drop the remainder.")
-    assert explained(failure, [finding], errors).rule == "batch"
-    assert explained(failure, [], {"other": ["else"]}).rule is None
+@pytest.mark.parametrize("rule", ["tpu-drop-remainder", "tpu-dynamic-slice"])
+def test_of_two_rules_for_one_error_the_one_that_was_found_explains_it(tmp_path, rule):
+    error = "The features to the model returned by input_fn must have static shape."
+    finding = Finding("b.py", 3, 1, rule, "tpu", "manual", "What to do.")
+    failure = explained(Failure("tpu_dry_run", error, "a.py", 9), [finding], tmp_path, "estimator")
+    assert (failure.rule, failure.hint) == (rule, str(finding))
+
+
+def test_an_unknown_error_is_explained_by_what_was_left_to_do_on_its_line(tmp_path):
+    finding = Finding("a.py", 9, 1, "missing-name", "api", "manual", "It is gone.")
+    for line, rule in [(9, "missing-name"), (8, None)]:
+        failure = Failure("cpu_run", "Oops", "a.py", line)
+        assert explained(failure, [finding], tmp_path, "estimator").rule == rule
 
 
 def test_the_json_is_strict():

@@ -1,14 +1,13 @@
-"""Turn what went wrong in a run into the user's own file and line, and the rule behind it."""
+"""Turn what went wrong in a run into an error at the user's own file and line."""
 
 import difflib
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tpumigrate.findings import Finding
-from tpumigrate.smoke.probe.journal import is_users
+from tpumigrate.smoke.probe.journal import is_support, is_users
 from tpumigrate.smoke.process import Run
 from tpumigrate.smoke.result import Failure, StageName
 
@@ -17,6 +16,7 @@ Places = Iterable[Sequence[str | int]]  # Files in the scratch copy and lines, i
 _MOST_ERROR_LINES = 12
 # From here on, TensorFlow quotes stacks, which the log has.
 _STACKS = re.compile(r"\n\s*(Errors may have originated|Original stack trace|Stack trace for op)")
+_NOISE = re.compile(r"Node: '[^'\n]*'\n|The op is created at:.*\n.*|tf2xla conversion failed.*")
 _FRAME = re.compile(r'^[ \t]*(File "[^"\n]+", line \d+|/\S+\.py:\d+ \w+).*\n(?: {4,}\S.*\n)?', re.M)
 
 
@@ -32,7 +32,7 @@ def locate(run: Run, places: Places) -> Location | None:
     """The first place in the user's own code, or else in the support code that was added."""
     found = [(Path(run.in_users_terms(str(copy))), int(line)) for copy, line in places]
     found = [(Path(os.path.normpath(path)), line) for path, line in found]
-    found.sort(key=lambda place: "tpu_support" in place[0].parts)
+    found.sort(key=lambda place: is_support(str(place[0])))
     if not found:
         return None
     path, line = found[0]
@@ -88,6 +88,7 @@ def described(run: Run, stage: StageName, text: str, places: Places) -> Failure:
 def _shortened(text: str) -> str:
     text = re.sub(r"^tensorflow\.[\w.]+\.(?=\w+:)", "", _STACKS.split(text)[0])
     text = re.sub(r"(?s)Detected at node .*? defined at \(most recent call last\):", "", text)
+    text = _NOISE.sub("", text)
     lines = [line.strip() for line in _FRAME.sub("", text + "\n").splitlines() if line.strip()]
     if len(lines) > 1 and lines[0].endswith(("in user code:", "in converted code:", "error:")):
         name = lines.pop(0).partition(":")[0]
@@ -107,20 +108,3 @@ def _hint(run: Run, text: str) -> str | None:
     if not run.events("call") and any(e["kind"] == "command" for e in run.events("held_back")):
         return "External commands were not run and printed nothing, which may be the cause."
     return None
-
-
-def explained(
-    failure: Failure, findings: Sequence[Finding], errors: Mapping[str, Sequence[str]]
-) -> Failure:
-    """Name the rule: by the error that it prevents, or by what it left to do on that line."""
-    left = [finding for finding in findings if finding.status == "manual"]
-    here = [f for f in left if (f.path, f.line) == (failure.path, failure.line)]
-    here = here if failure.line_in == "original" else []
-    rules = [rule for rule, parts in errors.items() if any(p in failure.error for p in parts)]
-    # One error can have several causes: prefer the one that was found in this code.
-    found = [
-        f for f in here + [f for f in left if f.path == failure.path] + left if f.rule in rules
-    ]
-    if finding := next(iter(found or ([] if rules else here)), None):
-        return replace(failure, rule=finding.rule, hint=str(finding))
-    return replace(failure, rule=rules[0]) if rules else failure

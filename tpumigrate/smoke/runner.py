@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tpumigrate.codemods import all_rules
 from tpumigrate.findings import Finding
 from tpumigrate.smoke import parity, preflight
 from tpumigrate.smoke.command import Command, parse_command
-from tpumigrate.smoke.failure import explained, failure_of, locate
+from tpumigrate.smoke.explanation import explained
+from tpumigrate.smoke.failure import failure_of, locate
 from tpumigrate.smoke.options import SmokeOptions
 from tpumigrate.smoke.probe.journal import TOLERANCE
 from tpumigrate.smoke.process import Run, run_together
@@ -57,8 +57,7 @@ def run_smoke(
     with tempfile.TemporaryDirectory(prefix="tpumigrate-smoke-") as folder:
         result = _Smoke(options, command, root.resolve(), changes, target, Path(folder)).run()
     if result.failure:
-        errors = {name: rule.errors for name, rule in all_rules().items()}
-        result = replace(result, failure=explained(result.failure, findings, errors))
+        result = replace(result, failure=explained(result.failure, findings, root, target))
     if not result.log:
         return result
     with tempfile.NamedTemporaryFile(

@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 from tests.smoke.harness import EACH, by_script, needs_namespaces, probe
-from tpumigrate.codemods import all_rules
 from tpumigrate.pipeline import migrate_paths
 from tpumigrate.settings import Settings
-from tpumigrate.smoke.failure import described, explained
+from tpumigrate.smoke.explanation import explained
+from tpumigrate.smoke.failure import described
 
 pytestmark = needs_namespaces
 
@@ -38,12 +38,12 @@ def test_each_hazard_is_blamed_on_its_own_line_and_rule(tmp_path, target):
     run = dry_run(tmp_path, target=target, ignore=("tpu",))
     errors = by_script(run, "error")
     assert errors.pop(CLEAN) == []
-    rules = {name: rule.errors for name, rule in all_rules().items()}
-    for script, (rule, line) in CAUSES.items():
-        (error,) = errors[script]
-        failure = explained(
-            described(run, "tpu_dry_run", error["text"], error["places"]), [], rules
-        )
+    if target == "keras":  # Its trainer makes every variable a resource, so nothing is wrong.
+        assert errors.pop("ref_variable.py") == []
+    for script, (error,) in errors.items():
+        rule, line = CAUSES[script]
+        failure = described(run, "tpu_dry_run", error["text"], error["places"])
+        failure = explained(failure, [], tmp_path / "project", target)
         assert (Path(failure.path).name, failure.line_in) == (script, "original"), failure
         assert line in (HAZARDS / script).read_text().splitlines()[failure.line - 1], failure
         assert failure.rule == rule, failure

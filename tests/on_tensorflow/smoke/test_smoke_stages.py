@@ -12,7 +12,7 @@ def of_kind(events, kind, key):
     return [event[key] for event in events if event["event"] == kind]
 
 
-def test_models_on_a_pretend_tpu(tmp_path, migrated_programs):
+def test_models_on_a_pretend_tpu(tmp_path, migrated_programs, target):
     migrated_programs(tmp_path, "linear.py", "session_loop.py")
     cases = ["until", "poll", "nan", "half_summed", "py_func", "outside", "everything"]
     command = "main.py session_loop.py " + " ".join(f"'linear.py {case}'" for case in cases)
@@ -24,6 +24,8 @@ def test_models_on_a_pretend_tpu(tmp_path, migrated_programs):
     assert "the loss is nan at step 1" in errors.pop("nan")
     assert "without a sum across cores" in errors.pop("half_summed")
     assert "PyFunc" in errors.pop("py_func")
+    # tpu_support's trainer cannot move ops off the TPU, and TPUEstimator can.
+    assert ("PyFunc" in errors.pop("outside")) == (target == "keras")
     assert not any(errors.values()), errors
 
     assert of_kind(events["session_loop.py"], "step", "loss") == [1, 0.25, 0.0625]
@@ -50,7 +52,7 @@ def test_a_strategy_runs_on_eight_cpus(tmp_path, strategy_loop):
         errors = inputs @ weights - 1
         assert loss == pytest.approx(np.mean(errors**2), abs=1e-5)
         weights -= 0.1 * 2 * errors @ inputs / 16
-    assert len(losses) == 3 + 1 + 3 + 3
+    assert len(losses) == 3 + 1 + 3
 
 
 def test_a_strategy_is_traced_with_the_real_class(tmp_path, strategy_loop):

@@ -29,7 +29,7 @@ def finding_causes(call: calls.Call) -> Iterator[None]:
             yield
     except Exception as error:
         if "static shape" in str(error) or (call.traced is None and "shape" in str(error)):
-            blame.blamed(error, lost_shape(pipeline) + blame.defined_at(call.input_fn))
+            blame.blamed(error, _lost_shape(pipeline) + blame.defined_at(call.input_fn))
         elif call.traced and "Non-resource" in str(error):
             old = [op for op in call.traced.graph.get_operations() if op.type == "VariableV2"]
             blame.blamed(error, [place for op in old for place in blame.created_at(op)])
@@ -47,14 +47,15 @@ def _collecting(found: list[Any]) -> patching.Wrapper:
     return construct
 
 
-def lost_shape(functions: list[Any]) -> list[Place]:
+def _lost_shape(functions: list[Any]) -> list[Place]:
     """Where the last of the pipeline's functions to lose a static shape lost it."""
     for function in reversed(functions):
         for output in function.outputs:
             if not output.shape.is_fully_defined():
                 op = graphs.where_shape_was_lost(output)
-                if op.type != "Placeholder" and blame.created_at(op):
-                    return blame.created_at(op)
+                places = blame.created_at(op)
+                if op.type != "Placeholder" and places and not journal.is_support(places[0][0]):
+                    return places
     return []
 
 

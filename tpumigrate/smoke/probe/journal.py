@@ -56,6 +56,10 @@ def is_users(filename: str, scratch: str | None = None) -> bool:
     return is_inside(os.path.abspath(filename), view) and "-packages/" not in filename
 
 
+def is_support(filename: str) -> bool:
+    return "/tpu_support/" in filename
+
+
 def users_only(places: Iterable[Place]) -> list[Place]:
     return [(os.path.abspath(filename), line) for filename, line in places if is_users(filename)]
 

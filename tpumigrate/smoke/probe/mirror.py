@@ -45,7 +45,15 @@ class Mirror:
         if not path or _NOT_FILES.match(path):
             return path
         located = self.locate(path)
-        return path if os.path.realpath(located) == os.path.realpath(path) else located
+        if located == os.path.abspath(path):
+            return path
+        real = ""
+        for name in located[len(self.view) + 1 :].split("/"):
+            real += "/" + name
+            if os.path.islink(self.view + real):
+                untouched = os.readlink(self.view + real) == real
+                return path if untouched and "://" not in path else located
+        return located
 
     def for_replacing(self, path: str) -> str:
         """A place whose folder is the view's own, fit to be created, deleted or renamed."""

@@ -124,7 +124,8 @@ def _within(call: calls.Call, model: Any, action: Callable[[], Any]) -> Any:
         raise
     except Exception as error:
         # Once model_fn has returned, all that the stack shows of the user's code is this call.
-        traced, raised = call.traced, journal.users_only(blame.raised_at(error))
+        traced, places = call.traced, journal.users_only(blame.raised_at(error))
+        raised = [path for path, _ in places if not journal.is_support(path)]
         if traced and traced.spec and not (call.steps or raised or hasattr(error, "op")):
             blame.blamed(error, traced.spec_places + blame.defined_at(traced.model_fn))
         raise

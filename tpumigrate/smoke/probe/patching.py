@@ -42,12 +42,13 @@ def replace(owner: Any, name: str, new: Any) -> None:
 
 def update_aliases() -> None:
     """TensorFlow exports each function under many names: make them all see what was replaced."""
-    for module_name, module in list(sys.modules.items()):
+    for module_name, module in list(sys.modules.items()) if _swaps else ():
         if module is not None and module_name.startswith(("tensorflow", "tf_", "keras")):
-            names = vars(module)
-            for name, value in list(names.items()):
+            for name, value in list(vars(module).items()):
                 while id(value) in _swaps:
-                    value = names[name] = _swaps[id(value)][1]
+                    value = _swaps[id(value)][1]
+                    setattr(module, name, value)  # Its modules cache what has been looked up.
+    _swaps.clear()
 
 
 @contextlib.contextmanager

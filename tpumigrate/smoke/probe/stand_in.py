@@ -131,7 +131,7 @@ def _collective_permute(original: Any, x: Any, *args: Any, **kwargs: Any) -> Any
 def _outside_compilation(original: Any, computation: Any, *args: Any, **kwargs: Any) -> Any:
     """Under XLA on a CPU there is no host to send work to, so its results are zeros."""
     graph = tf.get_default_graph()
-    if building_for_tpu or not control_flow_util.GraphOrParentsInXlaContext(graph):
+    if building_for_tpu or replayed or not control_flow_util.GraphOrParentsInXlaContext(graph):
         return original(computation, *args, **kwargs)
     with func_graph.FuncGraph("host", collections={}).as_default():
         return_value = computation(*args, **kwargs)

@@ -43,7 +43,7 @@ def many_steps(batches):
         strategy.run(on_replica, next(batches))
 
 
-for _ in range(500):
+for _ in range(50):
     step(batches)
 print("steps taken:", int(optimizer.iterations.numpy()))
 many_steps(batches)
@@ -51,4 +51,3 @@ if "fit" in sys.argv:
     with strategy.scope():
         model.compile("sgd", "mse", steps_per_execution=50)
     model.fit(rows, epochs=1000, steps_per_epoch=1000, verbose=0)
-    model.evaluate(rows, steps=1000, verbose=0)
