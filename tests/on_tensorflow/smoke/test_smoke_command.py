@@ -60,6 +60,7 @@ def test_a_run_without_a_step_fails_and_nothing_is_written(tmp_path, target):
     assert (done.returncode, statuses) == (1, ["failed", "skipped", "skipped"])
     assert "no model step" in result["failure"]["error"]
     assert (project / "idle.py").read_text() == source
+    assert b"othing was written" in done.stderr
 
 
 @pytest.mark.skipif(not TENSORFLOW_1, reason="needs TPUMIGRATE_BASELINE_PYTHON")

@@ -10,7 +10,7 @@ from tpumigrate.smoke.parity import compare
 pytestmark = needs_namespaces
 
 
-def test_wrong_migrations_fail(tmp_path, migrated_programs):
+def test_wrong_migrations_fail(tmp_path, migrated_programs, target):
     source = (migrated_programs(tmp_path, "linear.py") / "linear.py").read_text()
 
     def run(old="", new=""):
@@ -33,3 +33,8 @@ def test_wrong_migrations_fail(tmp_path, migrated_programs):
     )
     assert [loss.before for loss in name.losses] == [loss.after for loss in name.losses]
     assert {v.name for v in name.variables if not v.matches} == {"gamma", "scale"}
+
+    if target == "estimator":  # Once is enough, and it starts faster.
+        data = compare(original, run("/ 6400", "/ 6000"), sys.executable)
+        assert data.first_difference.startswith("at step 1 of train, input 0 differs")
+        assert data.data_differed is True

@@ -52,7 +52,8 @@ def _mentioned(error: BaseException) -> list[Place]:
 def report(error: BaseException) -> None:
     text = "".join(traceback.format_exception_only(type(error), error)).strip()
     raised = raised_at(error)
-    in_library = any(_LIBRARY.search(path) for path, _ in raised)
+    inner = [path for path, _ in raised if not path.endswith("/platform/app.py")]  # tf.app.run
+    in_library = any(map(_LIBRARY.search, inner))
     if budget.made_up and isinstance(error, _SURPRISE) and not in_library:
         journal.emit("ended_early")
         journal.note(

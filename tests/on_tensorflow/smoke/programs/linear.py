@@ -49,7 +49,7 @@ if case == "everything":
     for checkpoint in tf.train.checkpoints_iterator(model.model_dir):
         model.evaluate(rows, steps=10**6, checkpoint_path=checkpoint)
     predictions = list(model.predict(rows))
-    assert len(predictions) == 1000
+    tf.app.run(lambda _: predictions[1000], ["linear.py"])
 if case == "until":
     while model.get_variable_value("global_step") < 10**6:
         model.train(rows, steps=1000)
