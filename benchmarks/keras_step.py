@@ -2,8 +2,8 @@
 
     python benchmarks/keras_step.py --estimator-python TF_2_15_PYTHON --keras-python TF_2_22_PYTHON
 
-The released BERT package is migrated once for each target. The two then take turns, so that other
-load on the machine falls on both alike.
+The released BERT package is migrated once for each target. Both programs then run, taking turns
+step by step, so that other load on the machine falls on both alike.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 BERT = "bert-tensorflow==1.0.1"
+WARM_UP = 3
 
 # TensorFlow 1 code, migrated along with the package. The model is BERT-Medium: 41M parameters.
 DRIVER = """
@@ -22,13 +23,22 @@ import json, resource, sys, tempfile, time
 import tensorflow as tf
 from bert import modeling, run_pretraining
 
-STEPS, WARM_UP, BATCH, LENGTH, MASKED = int(sys.argv[1]), 3, 4, 128, 20
-marks = []
+BATCH, LENGTH, MASKED = 4, 128, 20
 
 
 class Clock(tf.train.SessionRunHook):
+    # Waits for its turn. What happens between two steps counts towards the second.
+
+    wall = cpu = 0
+
     def after_run(self, run_context, run_values):
-        marks.append((time.perf_counter(), time.process_time()))
+        print(json.dumps({
+            "wall": time.perf_counter() - self.wall,
+            "cpu": time.process_time() - self.cpu,
+        }), flush=True)
+        if not sys.stdin.readline():
+            run_context.request_stop()
+        self.wall, self.cpu = time.perf_counter(), time.process_time()
 
 
 def examples(params):
@@ -50,14 +60,8 @@ with tempfile.TemporaryDirectory() as folder:
         model_fn, config=tf.contrib.tpu.RunConfig(model_dir=folder), use_tpu=False,
         train_batch_size=BATCH,
     )
-    model.train(examples, steps=WARM_UP + STEPS, hooks=[Clock()])
-(wall, cpu), (last_wall, last_cpu) = marks[WARM_UP - 1], marks[-1]
-print(json.dumps({
-    "wall seconds per step": (last_wall - wall) / STEPS,
-    "CPU seconds per step": (last_cpu - cpu) / STEPS,
-    "CPU seconds to the first step's end": marks[0][1],
-    "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-}))
+    model.train(examples, steps=10**6, hooks=[Clock()])
+print(json.dumps({"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
 """
 
 
@@ -72,32 +76,60 @@ def prepare(folder: Path, target: str) -> Path:
     return folder / "main.py"
 
 
-def measure(python: str, script: Path, steps: int) -> dict[str, float]:
-    done = subprocess.run([python, script, str(steps)], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return json.loads(done.stdout.splitlines()[-1])
+class Program:
+    """A running driver, which has done its first step."""
+
+    def __init__(self, python: str, script: Path) -> None:
+        self._log = script.with_suffix(".log")
+        with self._log.open("w") as log:
+            self._process = subprocess.Popen(
+                [python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+            )
+        self.steps = [self._read()]
+
+    def step(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(b"\n")
+        self._process.stdin.flush()
+        self.steps.append(self._read())
+
+    def finish(self) -> dict[str, float]:
+        assert self._process.stdin
+        self._process.stdin.close()
+        memory = self._read()["memory"]
+        self._process.wait()
+        timed = self.steps[WARM_UP:]
+        return {
+            "Median CPU seconds per step": statistics.median(step["cpu"] for step in timed),
+            "Median wall seconds per step": statistics.median(step["wall"] for step in timed),
+            "CPU seconds until the first step ends": self.steps[0]["cpu"],
+            "Peak memory in MB, saving included": memory,
+        }
+
+    def _read(self) -> dict[str, float]:
+        assert self._process.stdout
+        return json.loads(self._process.stdout.readline() or sys.exit(self._log.read_text()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--estimator-python", required=True)
     parser.add_argument("--keras-python", required=True)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=6)
+    parser.add_argument("--steps", type=int, default=15)
     args = parser.parse_args()
     pythons = {"estimator": args.estimator_python, "keras": args.keras_python}
-    runs: dict[str, list[dict[str, float]]] = {target: [] for target in pythons}
     with tempfile.TemporaryDirectory() as scratch:
-        scripts = {target: prepare(Path(scratch, target), target) for target in pythons}
-        for _ in range(args.rounds):
-            for target, python in pythons.items():
-                runs[target].append(measure(python, scripts[target], args.steps))
-                print(target, runs[target][-1], file=sys.stderr)
-    print("| Median | estimator | keras | Ratio |\n|---|---|---|---|")
-    for name in runs["keras"][0]:
-        old, new = (statistics.median(run[name] for run in runs[target]) for target in pythons)
-        print(f"| {name} | {old:.2f} | {new:.2f} | {new / old:.2f} |")
+        programs = [
+            Program(python, prepare(Path(scratch, target), target))
+            for target, python in pythons.items()
+        ]
+        for _ in range(WARM_UP - 1 + args.steps):
+            for program in programs:
+                program.step()
+        old, new = (program.finish() for program in programs)
+    print("| | estimator | keras | Ratio |\n|---|---|---|---|")
+    for name in old:
+        print(f"| {name} | {old[name]:.2f} | {new[name]:.2f} | {new[name] / old[name]:.2f} |")
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ def test_two_replicas(printed_by, on_tf1, assert_same):
         "BROADCAST": {"calls": [[4, 0, 1, 2]], "batches": [[0, 1, 2, 3] * 2, [4, 5, 6, 7] * 2]},
     }
 
+    assert "Model parallelism" in two["model parallel"]
     assert "Reshape it to [1]" in two["scalar"]
     assert "CrossShardOptimizer" in two["unshared"]
 

@@ -117,7 +117,6 @@ def test_settings_answer_to_both_names(api):
 
 def test_keras_to_tpu_model_trains_a_copy():
     import tf_keras
-
     from tpumigrate.templates.support.tpu_strategies import keras_to_tpu_model
 
     x, y = np.eye(3, dtype=np.float32), np.ones((3, 1), np.float32)

@@ -66,7 +66,7 @@ def train_distribute():
 def error_of(action):
     try:
         action()
-    except ValueError as error:
+    except (ValueError, NotImplementedError) as error:
         return str(error)
     return None
 
@@ -79,7 +79,10 @@ def predictions_in_turn():
 
 
 unshared = api.Estimator(scenarios.plain_classifier(api), strategy=STRATEGY)
+split = api.TPURunConfig(api.TPUConfig(num_cores_per_replica=2))
+parallel = api.TPUEstimator(classifier(api), config=split, train_batch_size=4, strategy=STRATEGY)
 results = {
+    "model parallel": error_of(lambda: parallel.train(rows, steps=1)),
     "ten_steps": on_two("ten_steps"),
     "ten_recurrent_steps": on_two("ten_recurrent_steps", pipeline=PIPELINES.PER_HOST_V2),
     "accumulated_gradients": on_two("accumulated_gradients"),
