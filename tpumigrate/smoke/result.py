@@ -121,7 +121,8 @@ class SmokeResult:
         return {"passed": self.passed, **_strict(asdict(self))}
 
     def summary_lines(self) -> list[str]:
-        lines = [f"Smoke run {'passed' if self.passed else 'failed'}: {self.command}"]
+        command = " ".join(line.strip() for line in self.command.splitlines())
+        lines = [f"Smoke run {'passed' if self.passed else 'failed'}: {command}"]
         lines += [f"  {stage.title}: {stage.status}, {stage.reason}" for stage in self.stages]
         for call in dict.fromkeys(loss.call for loss in self.losses):
             values = [f"{loss.after:.6g}" for loss in self.losses if loss.call == call]
