@@ -133,7 +133,7 @@ def _migrate(
         if stdin is not None:
             return settings, pipeline.migrate_alone(stdin, "stdin.py", settings)
         return settings, pipeline.migrate_paths(paths, settings, terminal.progress)
-    except SettingsError as error:
+    except (SettingsError, ChildProcessError) as error:
         raise Refusal(str(error)) from None
 
 

@@ -1,12 +1,16 @@
 """Copies of one object, each in a process of its own and each with its own share of the files."""
 
+import contextlib
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,21 +18,19 @@ Worker = TypeVar("Worker")
 Result = TypeVar("Result")
 
 _FEWEST_WORTH_A_PROCESS = 12
-_CHUNK = 8
-_worker: Any
 
 
-def _start(worker: object) -> None:
-    global _worker
-    _worker = worker
+def _serve(worker: object, pipe: Connection, parents_end: Connection) -> None:
+    parents_end.close()  # so that this process ends when the parent does
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent winds the processes down
     # Collecting while syntax trees are being built doubles the time to parse.
     gc.freeze()
     gc.set_threshold(200_000)
-
-
-def _call(method: Callable[[Any, Any], Result], arguments: list[Any]) -> list[Result]:
-    return [method(_worker, argument) for argument in arguments]
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            method, arguments = pipe.recv()
+            for argument in arguments:
+                pipe.send(method(worker, argument))
 
 
 def usable_cores() -> int:
@@ -44,44 +46,63 @@ class Workers(Generic[Worker]):
 
     def __init__(self, worker: Worker, paths: Sequence[Path], jobs: int | None) -> None:
         self._worker = worker
+        self._processes: dict[Any, BaseProcess] = {}
+        self._owners: dict[Path, Any] = {}
         count = min(jobs or usable_cores(), len(paths) // _FEWEST_WORTH_A_PROCESS)
+        if count < 2:
+            return
         # A forked process already has libcst and the tables, which take half a second to load.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-        self._pools = [
-            ProcessPoolExecutor(1, context, _start, (worker,))
-            for _ in range(count if count > 1 else 0)
-        ]
-        self._owners: dict[Path, int] = {}
-        loads = [0] * len(self._pools)
-        for size, path in sorted(((_size(p), p) for p in paths), reverse=True) if loads else ():
-            self._owners[path] = loads.index(min(loads))
-            loads[self._owners[path]] += size
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+        for _ in range(count):
+            ours, theirs = context.Pipe()
+            self._processes[ours] = context.Process(
+                target=_serve, args=(worker, theirs, ours), daemon=True
+            )
+            self._processes[ours].start()
+            theirs.close()
+        loads = dict.fromkeys(self._processes, 0)
+        for size, path in sorted(((_size(path), path) for path in paths), reverse=True):
+            owner = self._owners[path] = min(loads, key=loads.__getitem__)
+            loads[owner] += size
 
     def __enter__(self) -> "Workers[Worker]":
         return self
 
     def __exit__(self, *_error: object) -> None:
-        for pool in self._pools:
-            pool.shutdown(cancel_futures=True)
+        for pipe, process in self._processes.items():
+            process.kill()  # they only read, so nothing is lost
+            process.join()
+            pipe.close()
 
     def tell_all(self, method: Callable[[Worker, Any], None], argument: object) -> None:
-        if not self._pools:
-            method(self._worker, argument)
-        for told in [pool.submit(_call, method, [argument]) for pool in self._pools]:
-            told.result()
+        if not self._processes:
+            return method(self._worker, argument)
+        message = pickle.dumps((method, [argument]))
+        for pipe in self._processes:
+            pipe.send_bytes(message)
+        for pipe in self._processes:
+            _receive(pipe)
+        return None
 
     def for_each(
         self, method: Callable[[Worker, Path], Result], paths: Sequence[Path]
     ) -> Iterator[tuple[Path, Result]]:
         """Results as they arrive, in no fixed order."""
-        if not self._pools:
+        if not self._processes:
             yield from ((path, method(self._worker, path)) for path in paths)
             return
-        chunks = {}
-        for index, pool in enumerate(self._pools):
-            share = [path for path in paths if self._owners[path] == index]
-            for start in range(0, len(share), _CHUNK):
-                chunk = share[start : start + _CHUNK]
-                chunks[pool.submit(_call, method, chunk)] = chunk
-        for done in as_completed(chunks):
-            yield from zip(chunks[done], done.result(), strict=True)
+        awaited = {
+            pipe: deque(p for p in paths if self._owners[p] is pipe) for pipe in self._processes
+        }
+        for pipe, share in awaited.items():
+            pipe.send((method, share))
+        while busy := [pipe for pipe, share in awaited.items() if share]:
+            for pipe in wait(busy):
+                yield awaited[pipe].popleft(), _receive(pipe)
+
+
+def _receive(pipe: Any) -> Any:
+    try:
+        return pipe.recv()
+    except (EOFError, ConnectionError):
+        raise ChildProcessError("A worker process ended, perhaps for lack of memory.") from None

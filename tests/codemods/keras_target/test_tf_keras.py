@@ -55,7 +55,8 @@ def test_a_script_selects_it_before_its_first_module_loads_tensorflow(tmp_path):
 
 def test_standalone_keras_2():
     check_transformed(
-        "import tensorflow\nimport keras\nimport keras.backend as K\nfrom keras.layers import Dense\n",
+        "import tensorflow\nimport keras\n"
+        "import keras.backend as K\nfrom keras.layers import Dense\n",
         "import tensorflow\nimport tf_keras as keras\nfrom tf_keras import backend as K\n"
         "from tf_keras.layers import Dense\n",
         **ALONE,

@@ -38,7 +38,8 @@ def _spawn(_original: Any, mode: int, _program: Any, words: Any, *_env: Any) -> 
 
 
 def _posix_spawn(original: Any, _program: Any, words: Any, env: Any, **kwargs: Any) -> int:
-    _hold(words)
+    if list(words) != _NOTHING:  # from Python 3.13, `Popen` starts its stand-in through here
+        _hold(words)
     return original(_NOTHING[0], _NOTHING, env, **kwargs)
 
 
