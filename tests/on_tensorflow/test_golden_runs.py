@@ -13,6 +13,11 @@ GOLDEN = ROOT / "tests" / "golden"
 DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
+@pytest.fixture(autouse=True)
+def leave_the_choice_of_keras_to_the_program(monkeypatch):
+    monkeypatch.delenv("TF_USE_LEGACY_KERAS", raising=False)
+
+
 def run_and_compare(case, folder):
     printed = run_python(next(folder.rglob("main.py")), cwd=folder).splitlines()
     recorded = (GOLDEN / case / "printed.txt").read_text().splitlines()

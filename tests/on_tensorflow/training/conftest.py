@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import TARGET
+
 PROGRAMS = Path(__file__).parent / "programs"
-os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
+if TARGET == "keras":  # 2.15 has no tf-keras, and every test shares this environment
+    os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
 
 
 def load(name):
