@@ -6,7 +6,7 @@ One is written only where a project passes such a module around or re-exports it
 import keyword
 from functools import cache
 
-from tpumigrate.names.spelling import V1, facade_for, short
+from tpumigrate.names.spelling import V1, facade_for, is_within, short
 from tpumigrate.names.verdicts import Verdict, members_of, verdict_for
 from tpumigrate.settings import Target
 
@@ -37,10 +37,12 @@ def _import(module: str) -> tuple[str, str]:
     if module == "tf":
         return "_tf", f"import {V1} as _tf"
     alias = "_" + module.removeprefix("tpu_support.").replace(".", "_")
-    if not module.startswith("tpu_support."):
-        return alias, f"import {module} as {alias}"
-    package, _, last = module.removeprefix("tpu_support.").rpartition(".")
-    return alias, f"from ..{package} import {last} as {alias}"
+    # Not `import a.b.c as x`, which fails where a star import has hidden `b`, as in tf_slim.
+    package, _, last = module.rpartition(".")
+    if is_within(package, "tpu_support"):
+        package = ".." + package.partition(".")[2]
+    statement = f"import {last} as {alias}"
+    return alias, f"from {package} {statement}" if package else statement
 
 
 def render_facade(module: str, target: Target) -> str:
