@@ -187,6 +187,18 @@ def test_a_probe_stays_with_a_note(code):
     assert [finding.status for finding in check_noop(f"{HEAD}{code}\n", **ONLY)] == ["note"]
 
 
+def test_a_use_behind_a_probed_import_has_its_own_note():
+    code = """
+        def f():
+            try:
+                from tensorflow.contrib import gan
+            except ImportError:
+                return other()
+            return gan.eval()
+        """
+    assert findings_for("contrib-other", code) == [(3, "note"), (6, "note")]
+
+
 def test_a_dead_end_gets_one_todo_and_is_reported_every_time():
     result, findings = migrate(f"{HEAD}def f():\n    return {DEAD}.x({DEAD}.y)\n", **ONLY)
     assert [finding.status for finding in findings] == ["manual", "manual"]

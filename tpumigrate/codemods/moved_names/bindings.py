@@ -66,6 +66,10 @@ class _Moved:
         if not file.allows(self.rule, self.node):
             return self.uses if self.name != "tensorflow.contrib" else []
         if stays_as_probe(file, self.name, self.node):
+            for use in self.uses:
+                if use.bindings == [binding]:
+                    message = f"`{short(use.name)}` is reached only if its probe succeeds."
+                    file.note(self.rule, use.nodes[-1], message)
             return self.uses
         if binding.value and not (self.verdict.is_module and self._is_plain_alias()):
             return self._serve(self.uses)  # the value is replaced like any other use
