@@ -44,7 +44,7 @@ def model_fn(features, mode, params):
 
 
 def build(on_tpu):
-    config = tf.contrib.tpu.RunConfig(model_dir=tempfile.mkdtemp())
+    config = tf.contrib.tpu.RunConfig(model_dir=tempfile.mkdtemp(){config})
     return tf.contrib.tpu.TPUEstimator(model_fn, config=config, use_tpu=on_tpu, train_batch_size=8)
 
 
@@ -63,6 +63,7 @@ SOUND = {
     "wrap": 'if params["use_tpu"]: optimizer = tf.contrib.tpu.CrossShardOptimizer(optimizer)',
     "update": "optimizer.minimize(loss, step)",
     "host": "None",
+    "config": "",
 }
 COUNT = "tf.reduce_sum(tf.ones_like(features[:, 0], tf.int32))"
 CASES = {
@@ -90,7 +91,15 @@ CASES = {
     ),
     "window": ("tpu-dynamic-slice", {"row": "series[:, i : i + 4]"}),
     "remainder": ("tpu-drop-remainder", {"batch": 'params["batch_size"]'}),
-    "own_size": ("tpu-batch-size", {"batch": "8, drop_remainder=True"}),
+    "own_size": (
+        "tpu-batch-size",
+        {
+            "batch": "8, drop_remainder=True",
+            "features": 'tf.reshape(features, [params["batch_size"], 2])',
+            "config": ", tpu_config=tf.contrib.tpu.TPUConfig(per_host_input_for_training="
+            "tf.contrib.tpu.InputPipelineConfig.PER_HOST_V2)",
+        },
+    ),
     "growing": (
         "tpu-growing-loop",
         {
@@ -124,6 +133,11 @@ def test_each_fails_with_an_error_that_its_rule_lists(outcomes, target):
     for name in FAIL_IN_ESTIMATOR if target == "estimator" else FAIL_ON_REPLICAS:
         error = outcomes[0][name]["tpu"].get("error", "")
         assert any(part in error for part in all_rules()[CASES[name][0]].errors), (name, error)
+
+
+@pytest.mark.estimator
+def test_a_size_of_its_own_gives_each_core_the_whole_batch(outcomes):
+    assert "Cannot reshape a tensor with 16 elements" in outcomes[0]["own_size"]["tpu"]["error"]
 
 
 def test_none_fails_once_fixed(outcomes):
