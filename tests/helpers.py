@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_alone, migrate_paths
 from tpumigrate.files.writing import write_changes
-from tpumigrate.pipeline import migrate_alone, migrate_paths
-from tpumigrate.settings import Settings
 
 
 def tidy(code):

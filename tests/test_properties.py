@@ -8,8 +8,8 @@ from textwrap import indent
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tpumigrate.pipeline import migrate_alone
-from tpumigrate.settings import Settings
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_alone
 
 IMPORTS = [
     "import tensorflow as tf",

@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.migration import Migration
 from tpumigrate.findings import Finding
-from tpumigrate.migration import Migration
-from tpumigrate.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -18,23 +18,21 @@ class MigratedCode:
 
 def migrate_code(code: str, settings: Settings | None = None) -> MigratedCode:
     """Migrate a project of one module. What cannot be parsed comes back with a `file-error`."""
-    from tpumigrate.configuration import checked
-    from tpumigrate.pipeline import migrate_alone
+    from tpumigrate.engine.pipeline import migrate_alone
 
-    migration = migrate_alone(code.encode(), "code.py", checked(settings or Settings()))
+    migration = migrate_alone(code.encode(), "code.py", settings or Settings())
     migrated = migration.changes[0].new.decode() if migration.changes else code
     return MigratedCode(migrated, migration.findings)
 
 
 def migrate_tree(path: str | os.PathLike[str], settings: Settings | None = None) -> Migration:
     """Migrate a file or a folder, and write nothing. `settings` replaces `[tool.tpumigrate]`."""
-    from tpumigrate.configuration import checked, settings_for
-    from tpumigrate.pipeline import migrate_paths
+    from tpumigrate.engine.pipeline import migrate_paths, settings_for
 
     if not os.path.exists(path):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
     paths = [Path(path)]
-    return migrate_paths(paths, checked(settings) if settings else settings_for(paths, {}))
+    return migrate_paths(paths, settings or settings_for(paths, {}))
 
 
 def write(migration: Migration) -> None:

@@ -1,6 +1,8 @@
 """What a migration has to say about one place in one file."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 Kind = Literal["api", "tpu", "file"]
@@ -21,3 +23,9 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}"
+
+
+def display_path(path: Path) -> str:
+    """Relative to the current folder if it is inside it."""
+    inside = path.is_relative_to(os.getcwd())
+    return (path.relative_to(os.getcwd()) if inside else path).as_posix()

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.helpers import migrate_in_place, read_tree, write_tree
-from tpumigrate.pipeline import migrate_paths
-from tpumigrate.settings import Settings
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_paths
 
 IMPORT = "import tensorflow as tf\n"
 AMBIGUOUS = f"{IMPORT}tf.nn.dropout(x, 0.1)\n"

@@ -10,8 +10,8 @@ import yaml
 
 from tests.command.harness import BY_HAND, FIXABLE, run
 from tests.helpers import findings_for, migrate
-from tpumigrate.configuration import settings_for
-from tpumigrate.settings import Settings
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import settings_for
 
 EVERY_KEY = """
 [tool.tpumigrate]

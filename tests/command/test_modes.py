@@ -9,7 +9,7 @@ import pytest
 from tests.command.harness import BY_HAND, COMMAND, FIXABLE, NEEDS_SUPPORT, NOTED, run
 from tests.helpers import read_tree
 from tpumigrate.cli import main
-from tpumigrate.smoke.result import SmokeResult, Stage
+from tpumigrate.engine.smoke_result import SmokeResult, Stage
 
 
 @pytest.mark.parametrize(

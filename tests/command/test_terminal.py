@@ -13,11 +13,11 @@ from tests.command.harness import (
     on_terminal,
     run,
 )
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.migration import Migration
 from tpumigrate.findings import Finding
-from tpumigrate.migration import Migration
 from tpumigrate.output.result import Result
 from tpumigrate.output.terminal import finding_lines
-from tpumigrate.settings import Settings
 
 COLOUR = re.compile(r"\x1b\[\d+m")
 

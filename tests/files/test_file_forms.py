@@ -1,9 +1,9 @@
 import pytest
 
 from tests.helpers import migrate_in_place, write_tree
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_paths
 from tpumigrate.files.document import Document
-from tpumigrate.pipeline import migrate_paths
-from tpumigrate.settings import Settings
 
 BEFORE = """\
 import tensorflow as tf

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.helpers import migrate_in_place, write_tree
-from tpumigrate.pipeline import migrate_paths
-from tpumigrate.settings import Settings
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_paths
 
 
 def notebook(*sources, as_lines=True, **layout):

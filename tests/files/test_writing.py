@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import read_tree, write_tree
+from tpumigrate.files.change import Change
 from tpumigrate.files.writing import WriteError, write_changes
-from tpumigrate.migration import Change
 
 
 @pytest.fixture

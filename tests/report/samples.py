@@ -1,8 +1,7 @@
 """Results to draw. The smoke run's figures are made up, to reach every part of the page."""
 
 from tpumigrate import Settings, migrate_tree
-from tpumigrate.output.result import Result
-from tpumigrate.smoke.result import (
+from tpumigrate.engine.smoke_result import (
     Failure,
     HeldBack,
     Loss,
@@ -11,6 +10,7 @@ from tpumigrate.smoke.result import (
     Stage,
     VariableDifference,
 )
+from tpumigrate.output.result import Result
 
 MARKUP = "</pre><script>document.title = 'ran'</script><img src=x><b>"
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.command.harness import BY_HAND, FIXABLE, HAZARD, NEEDS_SUPPORT, run
 from tests.helpers import write_tree
 from tests.report.samples import FAILED_PARITY, result_for, smoke_with
-from tpumigrate.migration import Change
+from tpumigrate.files.change import Change
 from tpumigrate.output.report import plot, render_report
 from tpumigrate.output.report.hunks import hunks_of
 from tpumigrate.output.report.listing import Listing, as_html

@@ -9,13 +9,13 @@ import click
 import pytest
 
 from tests.smoke.harness import needs_namespaces, probe, write
+from tpumigrate.engine.smoke_result import Failure, Loss, SmokeResult, Stage
 from tpumigrate.findings import Finding
 from tpumigrate.smoke import preflight
 from tpumigrate.smoke.command import parse_command
 from tpumigrate.smoke.explanation import explained
 from tpumigrate.smoke.failure import failure_of, original_line
 from tpumigrate.smoke.options import SmokeOptions, take_smoke_options
-from tpumigrate.smoke.result import Failure, Loss, SmokeResult, Stage
 from tpumigrate.smoke.runner import run_smoke
 
 

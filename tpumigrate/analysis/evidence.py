@@ -3,10 +3,10 @@
 import ast
 from dataclasses import dataclass, field
 
+from tpumigrate.analysis.feature_checks import depends_on_version
 from tpumigrate.analysis.module import Module, Reference
-from tpumigrate.analysis.probes import depends_on_version
+from tpumigrate.config.settings import Version
 from tpumigrate.names import public_api
-from tpumigrate.names.public_api import Version
 from tpumigrate.names.spelling import compat_version, is_tensorflow, is_within, without_compat
 
 _ENABLES_EAGER = ("tf.enable_eager_execution", "tf.enable_v2_behavior")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tpumigrate.analysis.scopes import Binding, Scopes, bound_name, imported_name
 from tpumigrate.analysis.tree import is_none
+from tpumigrate.names.replacements import api_name, module_has
 from tpumigrate.names.spelling import is_tensorflow, without_compat
-from tpumigrate.names.verdicts import api_name, module_has
 
 Reexports = Callable[[str], str | None]
 """From a dotted name in another of the project's modules to the TensorFlow name behind it."""

@@ -7,8 +7,7 @@ from typing import cast
 
 from tpumigrate.analysis.evidence import Evidence
 from tpumigrate.analysis.project import Project, reachable
-from tpumigrate.names.public_api import Version
-from tpumigrate.settings import Source
+from tpumigrate.config.settings import Source, Version
 
 VERSIONS: tuple[Version, Version] = ("tf1", "tf2")
 

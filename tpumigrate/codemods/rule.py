@@ -1,21 +1,15 @@
 """What a rule is."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from tpumigrate.findings import Kind
-from tpumigrate.rewriting.suppression import selects
-from tpumigrate.settings import Settings, Target
+from tpumigrate.config.rules import RuleInfo
+from tpumigrate.editing.editor import Editor
 
-if TYPE_CHECKING:
-    from tpumigrate.rewriting.editor import Editor
-
-Handler = TypeVar("Handler", bound=Callable[["Editor", Any], None])
+Handler = TypeVar("Handler", bound=Callable[[Editor, Any], None])
 
 
 class Stage(IntEnum):
@@ -28,33 +22,11 @@ class Stage(IntEnum):
 
 
 @dataclass(eq=False)
-class Rule:
-    name: str
-    kind: Kind
-    summary: str
-    """One line, for `--list-rules`."""
-    explanation: str
-    """Markdown: the cause, and what the rule does about it."""
-    before: str = ""
-    """A whole program that the rule has something to say about; a test migrates it."""
-    after: str = ""
-    """What `before` becomes when this rule alone runs; empty if it only reports."""
-    errors: tuple[str, ...] = ()
-    """Word for word, the constant parts of the errors that the rule prevents."""
-    unsafe: str | None = None
-    """How the fix can change behaviour. If given, it waits for `--unsafe-fixes`."""
-    targets: tuple[Target, ...] = ("estimator", "keras")
+class Rule(RuleInfo):
     stage: Stage = Stage.CODE
     _handlers: list[tuple[Callable[[Editor], Iterable[Any]], Callable[[Editor, Any], None]]] = (
         field(default_factory=list, repr=False)
     )
-
-    def is_enabled(self, settings: Settings) -> bool:
-        return (
-            settings.target in self.targets
-            and selects(settings.select or ["ALL"], self.name, self.kind)
-            and not selects(settings.ignore, self.name, self.kind)
-        )
 
     def on(self, *kinds: type[ast.AST]) -> Callable[[Handler], Handler]:
         """Call `handler(file, node)` for each node of these types; `ast.Module` is once a file."""

@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from tpumigrate.files.requirements import is_dependency_file, read_lines
-from tpumigrate.support.home import PACKAGE
+from tpumigrate.config.support import PACKAGE
 
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
@@ -30,11 +29,11 @@ class Inventory:
     """Absolute paths, in order."""
 
     root: Path
+    is_dependency_file: Callable[[Path], bool] = lambda _path: False
     sources: list[Path] = field(default_factory=list)
     in_memory: dict[Path, bytes] = field(default_factory=dict)
     """Sources that are not on disk."""
-    dependency_files: dict[Path, list[str]] = field(default_factory=dict)
-    """With their lines."""
+    dependency_files: list[Path] = field(default_factory=list)
     support_folders: list[Path] = field(default_factory=list)
     links: list[Path] = field(default_factory=list)
     unreadable: list[tuple[Path, str]] = field(default_factory=list)
@@ -47,9 +46,11 @@ def project_root(path: Path) -> Path:
     return next(marked, folder)
 
 
-def take_inventory(root: Path, paths: Sequence[Path]) -> Inventory:
+def take_inventory(
+    root: Path, paths: Sequence[Path], is_dependency_file: Callable[[Path], bool]
+) -> Inventory:
     """The whole project, and the given paths even where the project ignores them."""
-    inventory = Inventory(root)
+    inventory = Inventory(root, is_dependency_file)
     seen: set[Path] = set()
     _walk(root, _patterns(root / ".git" / "info" / "exclude", root), inventory, seen)
     for path in paths:
@@ -112,16 +113,13 @@ def _walk(folder: Path, ignores: Ignores, inventory: Inventory, seen: set[Path])
 
 def _add_file(path: Path, inventory: Inventory, named: bool = False) -> bool:
     is_source = path.suffix in (".py", ".ipynb")
-    has_dependencies = is_dependency_file(path)
+    has_dependencies = inventory.is_dependency_file(path)
     if path.is_symlink():
         if is_source or has_dependencies or path.is_dir():
             inventory.links.append(path)
         return True
     if has_dependencies:
-        try:
-            inventory.dependency_files[path] = read_lines(path)
-        except OSError as error:
-            inventory.unreadable.append((path, error.strerror or str(error)))
+        inventory.dependency_files.append(path)
     if is_source or (not has_dependencies and (named or _is_python_script(path))):
         inventory.sources.append(path)
         return True

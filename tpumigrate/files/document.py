@@ -4,8 +4,8 @@ import io
 import tokenize
 from dataclasses import replace
 
+from tpumigrate.config.settings import Version
 from tpumigrate.findings import Finding
-from tpumigrate.names.public_api import Version
 
 
 class Unreadable(Exception):

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from tpumigrate.migration import Change
+from tpumigrate.files.change import Change
 
 
 class WriteError(OSError):

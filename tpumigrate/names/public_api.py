@@ -5,13 +5,11 @@
 
 import ast
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
+from tpumigrate.config.settings import Target, Version
 from tpumigrate.names import tables
 from tpumigrate.names.spelling import V1, compat_version, is_within, without_compat
-from tpumigrate.settings import Target
-
-Version = Literal["tf1", "tf2"]
 
 _V1_LETTER = {"estimator": "e", "keras": "k"}
 _IMPORTABLE_LETTER = {"estimator": "i", "keras": "j"}

@@ -33,20 +33,26 @@ def short(name: str) -> str:
     return "tf" + name.removeprefix("tensorflow") if is_within(name, "tensorflow") else name
 
 
-def facade_for(module: str) -> str:
+def support_name(name: str) -> str | None:
+    """`tpu_support.hparams` for `bert.tpu_support.hparams`; None outside the support package."""
+    _, found, inside = f".{name}".partition(".tpu_support.")
+    return f"tpu_support.{inside}" if found else None
+
+
+def shim_for(module: str) -> str:
     """Where in `tpu_support` the generated stand-in for a whole TensorFlow module lives."""
     package = "contrib" if is_within(module, "tensorflow.contrib") else "moved"
     inside = module.removeprefix("tensorflow.").removeprefix("contrib.")
     return f"{package}.{inside.replace('.', '__')}"
 
 
-def behind_facade(name: str) -> str | None:
-    """The TensorFlow name that a name in `tpu_support` stands in for, if it is a facade's."""
+def behind_shim(name: str) -> str | None:
+    """The TensorFlow name that a name in `tpu_support` stands in for, if it is a shim's."""
     package, _, inside = name.partition(".")
     if package not in ("contrib", "moved") or not inside:
         return None
-    facade, dot, member = inside.partition(".")
-    original = facade.replace("__", ".") + dot + member
+    shim, dot, member = inside.partition(".")
+    original = shim.replace("__", ".") + dot + member
     if package == "contrib":
         return f"tensorflow.contrib.{original}"
     return original if is_tensorflow(original) else f"tensorflow.{original}"

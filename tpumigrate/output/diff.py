@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from tpumigrate.engine.migration import Migration
+from tpumigrate.files.change import Change
 from tpumigrate.files.git import work_tree
-from tpumigrate.migration import Change, Migration
 
 _ESCAPES = {ord('"'): b'\\"', ord("\\"): b"\\\\"}
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from tpumigrate.migration import display_path
+from tpumigrate.findings import display_path
 from tpumigrate.output.result import Result
 
 SCHEMA = 1

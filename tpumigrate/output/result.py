@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.migration import Migration
+from tpumigrate.engine.smoke_result import SmokeResult
+from tpumigrate.files.change import Change
 from tpumigrate.findings import Finding
-from tpumigrate.migration import Change, Migration
 from tpumigrate.output.wording import counted
-from tpumigrate.settings import Settings
-from tpumigrate.smoke.result import SmokeResult
 
 Mode = Literal["diff", "in-place", "check"]
 

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 import click
 
-from tpumigrate.findings import Finding
-from tpumigrate.migration import Migration, display_path
+from tpumigrate.engine.migration import Migration
+from tpumigrate.findings import Finding, display_path
 from tpumigrate.output.diff import diff_base, file_diffs
 from tpumigrate.output.result import Result
 from tpumigrate.output.wording import counted, printable

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import cast
 
 from tpumigrate.codemods import all_rules
+from tpumigrate.config.settings import Settings, Target
+from tpumigrate.engine.pipeline import migrate_paths
+from tpumigrate.engine.smoke_result import Failure
 from tpumigrate.findings import Finding
-from tpumigrate.pipeline import migrate_paths
-from tpumigrate.settings import Settings, Target
-from tpumigrate.smoke.result import Failure
 
 
 def explained(failure: Failure, findings: Sequence[Finding], root: Path, target: str) -> Failure:

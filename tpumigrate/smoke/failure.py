@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tpumigrate.engine.smoke_result import Failure, StageName
 from tpumigrate.smoke.probe.journal import is_support, is_users
 from tpumigrate.smoke.process import Run
-from tpumigrate.smoke.result import Failure, StageName
 
 Places = Iterable[Sequence[str | int]]  # Files in the scratch copy and lines, innermost first.
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tpumigrate.engine.smoke_result import Loss, Parity, VariableDifference
 from tpumigrate.smoke.probe.journal import TOLERANCE
 from tpumigrate.smoke.process import Run
-from tpumigrate.smoke.result import Loss, Parity, VariableDifference
 from tpumigrate.smoke.scratch import PROBE_PACKAGE
 
 PINNED = (

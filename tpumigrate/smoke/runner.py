@@ -7,15 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tpumigrate.findings import Finding
-from tpumigrate.smoke import parity, preflight
-from tpumigrate.smoke.command import Command, parse_command
-from tpumigrate.smoke.explanation import explained
-from tpumigrate.smoke.failure import failure_of, locate
-from tpumigrate.smoke.options import SmokeOptions
-from tpumigrate.smoke.probe.journal import TOLERANCE
-from tpumigrate.smoke.process import Run, run_together
-from tpumigrate.smoke.result import (
+from tpumigrate.engine.smoke_result import (
     STAGE_TITLES,
     Failure,
     HeldBack,
@@ -25,6 +17,14 @@ from tpumigrate.smoke.result import (
     Stage,
     StageName,
 )
+from tpumigrate.findings import Finding
+from tpumigrate.smoke import parity, preflight
+from tpumigrate.smoke.command import Command, parse_command
+from tpumigrate.smoke.explanation import explained
+from tpumigrate.smoke.failure import failure_of, locate
+from tpumigrate.smoke.options import SmokeOptions
+from tpumigrate.smoke.probe.journal import TOLERANCE
+from tpumigrate.smoke.process import Run, run_together
 
 _LONG_LOOP_NOTE = (
     "dynamic_rnn was reported to train differently on a TPU with iterations_per_loop above 1."

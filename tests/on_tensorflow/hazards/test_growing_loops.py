@@ -9,7 +9,7 @@ import tensorflow as tf
 from tpumigrate.templates.support import loops
 
 from tests.helpers import migrate_in_place, run_python, write_tree
-from tpumigrate.codemods.hazards.growing_loop import RULE
+from tpumigrate.codemods.tpu.growing_loop import RULE
 
 RUNNER = Path(__file__).parent / "programs" / "run_loops.py"
 PROGRAM = """\

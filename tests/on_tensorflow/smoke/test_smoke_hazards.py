@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from tests.smoke.harness import EACH, by_script, needs_namespaces, probe
-from tpumigrate.pipeline import migrate_paths
-from tpumigrate.settings import Settings
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_paths
 from tpumigrate.smoke.explanation import explained
 from tpumigrate.smoke.failure import described
 

@@ -11,8 +11,8 @@ from functools import cache
 from typing import NamedTuple
 
 from tpumigrate.codemods import all_rules
+from tpumigrate.editing.editor import TODO
 from tpumigrate.findings import Finding
-from tpumigrate.rewriting.editor import TODO
 
 _NAME = re.compile(r"\w{3,}")
 _SAY_NOTHING = {"compat", "from", "import", "python", "tensorflow", "tpu_support"}

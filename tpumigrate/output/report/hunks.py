@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
+from tpumigrate.files.change import Change
 from tpumigrate.findings import Finding
-from tpumigrate.migration import Change
 from tpumigrate.output.report.attribution import Edit, Reason, explain_edits
 from tpumigrate.output.report.listing import Listing, Span, Tokens, as_html
 

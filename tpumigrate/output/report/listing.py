@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token, _TokenType
 
+from tpumigrate.environment.requirements import is_dependency_file
 from tpumigrate.files.document import Document, Unreadable
-from tpumigrate.files.requirements import is_dependency_file
 from tpumigrate.output.wording import printable
 
 Span = tuple[int, int]

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tpumigrate.codemods.file_rules import SUPPORT_PACKAGE
+from tpumigrate.engine.smoke_result import Stage
+from tpumigrate.files.change import Change
 from tpumigrate.files.document import Document
-from tpumigrate.findings import Finding, Status
-from tpumigrate.migration import Change, display_path
+from tpumigrate.findings import Finding, Status, display_path
 from tpumigrate.output.report.hunks import Hunk, Row, excerpt, hunks_of
 from tpumigrate.output.report.listing import Listing
 from tpumigrate.output.result import Result
 from tpumigrate.output.wording import counted
-from tpumigrate.smoke.result import Stage
 
 # Files that only these rules touched come last, and are folded in a large migration.
 _ROUTINE = {"compat-v1", "graph-mode", "tf-keras", "v1-behavior"}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tpumigrate.smoke.result import Loss, VariableDifference
+from tpumigrate.engine.smoke_result import Loss, VariableDifference
 
 LEFT, RIGHT, TOP, BOTTOM = 76, 384, 12, 152
 _MOST_STEP_LABELS = 8

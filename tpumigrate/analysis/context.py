@@ -1,0 +1,24 @@
+"""What the rules know about the project around the file that they edit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
+from tpumigrate.analysis.placement import PLACEMENT
+from tpumigrate.analysis.project import Project
+from tpumigrate.analysis.project_analysis import ProjectAnalysis
+from tpumigrate.analysis.versions import Versions
+from tpumigrate.config.settings import Target
+
+
+@dataclass(frozen=True)
+class ProjectContext:
+    project: Project
+    versions: Versions
+    answers: dict[str, Any]
+    """By the name of the analysis."""
+
+
+def analyses_for(target: Target) -> list[ProjectAnalysis[Any, Any]]:
+    analyses: list[ProjectAnalysis[Any, Any]] = [PLACEMENT, KERAS_PROGRAMS]
+    return [analysis for analysis in analyses if target in analysis.targets]

@@ -1,0 +1,168 @@
+"""Which files share a process with Keras training, and which need a default graph or tf-keras."""
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.project import Project, reachable
+from tpumigrate.analysis.project_analysis import ProjectAnalysis
+from tpumigrate.analysis.versions import Versions
+from tpumigrate.names import tables
+from tpumigrate.names.replacements import api_name, dotted
+from tpumigrate.names.spelling import is_within, short
+
+
+def spellings(*successors: str) -> tuple[str, ...]:
+    """The `api_name`s of these classes of the trainer, and of all that they replace."""
+    targets = {f"tpu_support.training:{name}" for name in successors}
+    old = (name for name, entry in tables.load("estimator").items() if entry.get("to") in targets)
+    return (*map(short, old), *map(dotted, sorted(targets)))
+
+
+TRAINERS = spellings("Trainer", "TPUTrainer")
+TPU_STRATEGY = "tf.distribute.experimental.TPUStrategy"
+_KERAS_ON_TPU = (TPU_STRATEGY, "tf.contrib.tpu.keras_to_tpu_model", "tpu_support.tpu_strategies")
+
+_SESSIONS = (
+    "tf.InteractiveSession",
+    "tf.Session",
+    "tf.get_default_session",
+    "tf.keras.backend.get_session",
+    "tf.python.client.session",
+    "tf.train.MonitoredSession",
+    "tf.train.MonitoredTrainingSession",
+    "tf.train.SingularMonitoredSession",
+    "tf.train.Supervisor",
+    "tf_slim.evaluation",
+    "tf_slim.learning.train",
+)
+# These fail or change in eager mode, unless they are inside a model_fn or an input_fn.
+_GRAPH_ONLY = (
+    "tf.data.make_initializable_iterator",
+    "tf.get_variable",
+    "tf.placeholder",
+    "tf.placeholder_with_default",
+    "tf.train.Saver",
+    "tf.train.import_meta_graph",
+)
+_WRITE_EVENTS = ("tf.summary.FileWriter", "tf.summary.FileWriterCache")
+_MAKE_NO_TENSORS = (
+    *(
+        f"tf.{name}"
+        for name in ("app", "compat", "errors", "flags", "gfile", "io.gfile", "logging")
+    ),
+    *(f"tf.{name}" for name in ("python_io", "io.TFRecordWriter", "get_logger", "estimator")),
+    *(f"tf.train.{name}" for name in ("Example", "Feature", "Features", "BytesList")),
+    *(f"tf.train.{name}" for name in ("FloatList", "Int64List")),
+    *(f"tf.disable_{name}" for name in ("v2_behavior", "eager_execution")),
+    "tf.test.main",
+    "tpu_support.hparams",
+    "tpu_support.training",
+)
+_BUILT_ON_KERAS = (
+    "tf.keras",
+    "tf.layers",
+    "tf.nn.rnn_cell",
+    "tf_slim",
+    *(f"tpu_support.contrib_{name}" for name in ("crf", "layers", "rnn", "seq2seq")),
+)
+
+
+@dataclass(frozen=True)
+class Uses:
+    trains: bool
+    """It makes an Estimator, or puts a Keras model on a TPU."""
+    opens_session: bool
+    needs_default_graph: bool
+    makes_tensors: bool
+    makes_tensors_at_import: bool
+    needs_keras: bool
+    needs_v1_layers: bool
+
+
+@dataclass(frozen=True)
+class Programs:
+    uses: dict[Path, Uses]
+    with_trainer: set[Path]
+    """Files that share a process with Keras training."""
+    with_default_graph: set[Path]
+    """Files that share a process with code that builds on the default graph."""
+    selecting_tf_keras: set[Path]
+    """Files that need tf-keras, and the entry points that load them."""
+
+
+def _any_within(name: str, prefixes: tuple[str, ...]) -> bool:
+    return name.startswith(prefixes) and any(is_within(name, prefix) for prefix in prefixes)
+
+
+def _names(module: Module) -> dict[ast.expr, str]:
+    names = {use.nodes[-1]: api_name(use.name) for use in module.references}
+    if "tf_slim" in module.text or "tpu_support" in module.text:
+        for identifier in module.import_roots:
+            for _, nodes, _ in module.chains(identifier):
+                name = module.api_name(nodes[-1]) or ""
+                if _any_within(name, ("tf_slim", "tpu_support")):
+                    names[nodes[-1]] = name
+    return names
+
+
+def _collect(module: Module) -> Uses:
+    names = _names(module)
+
+    def having(*prefixes: str) -> list[ast.expr]:
+        found = {name for name in set(names.values()) if _any_within(name, prefixes)}
+        return [node for node, name in names.items() if name in found] if found else []
+
+    opens_session = bool(having(*_SESSIONS))
+    trainers = having(*TRAINERS) + ([] if opens_session else having(*_KERAS_ON_TPU))
+    drivers = {None, *map(module.function_of, trainers), *_named_main(module)}
+    in_driver = any(module.function_of(node) in drivers for node in having(*_GRAPH_ONLY))
+    harmless = set(having(*_MAKE_NO_TENSORS))
+    others = [node for node in names if node not in harmless]
+    called = [node for node in others if getattr(module.parents[node], "func", None) is node]
+    writes_events = having(*_WRITE_EVENTS)
+    return Uses(
+        trains=bool(trainers),
+        opens_session=opens_session,
+        needs_default_graph=bool(
+            opens_session or in_driver or writes_events or having("tf.test.TestCase")
+        ),
+        makes_tensors=bool(others),
+        makes_tensors_at_import=any(module.function_of(node) is None for node in called),
+        needs_keras=bool(having(*_BUILT_ON_KERAS)),
+        needs_v1_layers=bool(having("tf.layers", "tf.nn.rnn_cell")),
+    )
+
+
+def _named_main(module: Module) -> list[ast.AST]:
+    return [function for function in module.nodes(ast.FunctionDef) if function.name == "main"]
+
+
+def _conclude(project: Project, versions: Versions, uses: dict[Path, Uses]) -> Programs:
+    def sharing_a_process(paths: list[Path]) -> set[Path]:
+        return reachable(project.imports, reachable(project.importers, paths))
+
+    with_trainer = sharing_a_process([path for path in uses if uses[path].trains])
+    # Other TensorFlow 2 code is free to move to Keras 3.
+    need_tf_keras = {
+        path
+        for path, used in uses.items()
+        if used.needs_v1_layers
+        or (used.needs_keras and (path in with_trainer or versions.of.get(path) == "tf1"))
+    }
+    entry_points = {
+        path
+        for path in reachable(project.importers, need_tf_keras)
+        if project.facts[path].is_script
+        or (path in project.tensorflow_files and not project.importers[path])
+    }
+    return Programs(
+        uses,
+        with_trainer,
+        sharing_a_process([path for path in uses if uses[path].needs_default_graph]),
+        need_tf_keras | entry_points,
+    )
+
+
+KERAS_PROGRAMS = ProjectAnalysis("keras-programs", _collect, _conclude, targets=("keras",))

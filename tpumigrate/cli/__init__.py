@@ -1,0 +1,5 @@
+"""The command line."""
+
+from tpumigrate.cli.command import main
+
+__all__ = ["main"]

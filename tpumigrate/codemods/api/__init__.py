@@ -1,0 +1,1 @@
+"""Rules for names and behaviour that changed in TensorFlow, NumPy and Python."""

@@ -1,0 +1,100 @@
+"""Reports every TensorFlow name that would still not resolve after the migration."""
+
+import ast
+
+from tpumigrate.analysis.feature_checks import depends_on_version
+from tpumigrate.analysis.scopes import imported_name
+from tpumigrate.codemods.rule import Rule, Stage
+from tpumigrate.editing.editor import Editor
+from tpumigrate.names import public_api
+from tpumigrate.names.replacements import is_known_module, replacement_for
+from tpumigrate.names.spelling import compat_version, is_tensorflow, short, without_compat
+
+RULE = Rule(
+    "missing-name",
+    "api",
+    "Report a TensorFlow name that the target does not have.",
+    "The name is checked against a list taken from the target TensorFlow itself. This also "
+    "reports names given as strings to `import_module` or `mock.patch`, which are never "
+    "rewritten, and the stand-ins that an earlier migration left for names with no replacement.",
+    before="import tensorflow.compat.v1 as tf\n\nproduct = tf.mul(2, 3)\n",
+    stage=Stage.LEFTOVERS,
+)
+
+_TAKE_A_DOTTED_NAME = {"import_module", "__import__", "patch", "LazyLoader"}
+
+
+@RULE.on(ast.Module)
+def report_uses(file: Editor, _root: ast.Module) -> None:
+    for use in file.module.references:
+        node = use.nodes[-1]
+        checked_at_import = len(use.nodes) == 1 or _is_missing(file, use.held)
+        if _is_missing(file, use.name) and use.certain and not checked_at_import:
+            if isinstance(getattr(node, "ctx", None), ast.Load) and node not in file.claimed:
+                _report(file, node, use.name)
+
+
+@RULE.on(ast.Import, ast.ImportFrom)
+def report_imports(file: Editor, statement: ast.Import | ast.ImportFrom) -> None:
+    for alias in statement.names:
+        name = imported_name(statement, alias)
+        if not is_tensorflow(name) or alias in file.claimed or replacement_for(name, file.target):
+            continue
+        module = getattr(statement, "module", None) or name
+        gone = not _is_public(module) and not is_known_module(module, file.target)
+        if gone or _is_missing(file, name.removesuffix(".*")):
+            _report(file, alias, name)
+
+
+@RULE.on(ast.Module)
+def report_names_in_strings(file: Editor, _root: ast.Module) -> None:
+    text = file.module.text
+    if '"tensorflow' not in text and "'tensorflow" not in text:
+        return
+    for call in file.module.nodes(ast.Call):
+        if getattr(call.func, "attr", getattr(call.func, "id", "")) in _TAKE_A_DOTTED_NAME:
+            for passed in call.args:
+                name = getattr(passed, "value", None)
+                if isinstance(name, str) and replacement_for(name, file.target):
+                    message = f"`{name}` is named in a string, and is not in the target."
+                    file.manual(RULE, passed, f"{message} Import it plainly, and migrate again.")
+
+
+@RULE.on_call("tpu_support.dead_ends.unavailable")
+def report_stand_in(file: Editor, call: ast.Call) -> None:
+    name = str(getattr(call.args[0], "value", "")) if call.args else ""
+    replacement = replacement_for(name.replace("tf.", "tensorflow.", 1), file.target)
+    advice = replacement.advice if replacement and not replacement.to else "Replace it by hand."
+    file.manual(RULE, call, f"`{name}` is a stand-in that raises when it is used. {advice}")
+
+
+def _is_public(name: str) -> bool:
+    """Whether the list of public names is the place to look."""
+    root, second, *_ = f"{without_compat(name)}.".split(".")
+    private = is_known_module(f"{root}.{second}", "estimator") and not public_api.is_public(name)
+    return root == "tensorflow" and not private
+
+
+def _is_missing(file: Editor, name: str) -> bool:
+    v1 = (compat_version(name) or ("v1" if file.version == "tf1" else "v2")) == "v1"
+    return (
+        not public_api.exists(name, file.target, v1=v1)
+        and _is_public(name)
+        and not replacement_for(name, file.target)
+        and ".__" not in name
+    )
+
+
+def _report(file: Editor, node: ast.AST, name: str) -> None:
+    name = without_compat(name)
+    if depends_on_version(file.module, node):
+        file.note(RULE, node, f"`{short(name)}` is not in the target, but has a fallback.")
+        return
+    inside = name.removeprefix("tensorflow.")
+    advice = "Look for its replacement in TensorFlow's release notes."
+    if _is_public(name) and not public_api.existed_in_tf1(name):
+        advice = "TensorFlow 1.15 did not have it either: it is a typo, or older than that."
+    for api in ("v1", "v2"):
+        if _is_public(name) and public_api.exists(name, file.target, v1=api == "v1"):
+            advice = f"Write `tf.compat.{api}.{inside}`."
+    file.manual(RULE, node, f"`{short(name)}` is not in the target. {advice}", todo=True)

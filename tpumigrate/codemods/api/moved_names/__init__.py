@@ -1,0 +1,21 @@
+"""Replaces the names that moved: contrib, private modules and, for Keras, Estimator."""
+
+import ast
+
+from tpumigrate.codemods.api.moved_names.bindings import replace_bindings
+from tpumigrate.codemods.api.moved_names.rules import RULES
+from tpumigrate.codemods.api.moved_names.uses import replace_use
+from tpumigrate.editing.editor import Editor
+from tpumigrate.names.replacements import replacement_for
+
+
+def replace_names(file: Editor, _root: ast.Module) -> None:
+    uses = [use for use in file.module.references if replacement_for(use.name, file.target)]
+    served = replace_bindings(file, uses)
+    for use in uses:
+        if use not in served and use.nodes[0] not in file.claimed:
+            replace_use(file, use)
+
+
+for _rule in RULES:
+    _rule.on(ast.Module)(replace_names)

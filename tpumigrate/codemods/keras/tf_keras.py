@@ -1,0 +1,101 @@
+"""Selects tf-keras, the continuation of Keras 2, before TensorFlow is imported."""
+
+import ast
+
+from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
+from tpumigrate.analysis.project import reachable
+from tpumigrate.analysis.scopes import imported_name
+from tpumigrate.analysis.tree import position
+from tpumigrate.codemods.rule import Rule, Stage
+from tpumigrate.editing.editor import Editor
+from tpumigrate.names.spelling import is_tensorflow, is_within
+
+_VARIABLE = "TF_USE_LEGACY_KERAS"
+_SELECT = f'environ.setdefault("{_VARIABLE}", "1")  # before TensorFlow is imported'
+_BEFORE_OTHER_IMPORTS = -9
+_PUBLIC_MODULES = """
+    activations applications backend callbacks constraints datasets initializers layers losses
+    metrics models optimizers preprocessing regularizers utils Input Model Sequential
+"""
+
+RULE = Rule(
+    "tf-keras",
+    "api",
+    "Select tf-keras before TensorFlow is imported.",
+    "Since 2.16, `tf.keras` is Keras 3, which has no `tf.layers` or `rnn_cell` and cannot build "
+    f"into a TensorFlow 1 graph. `{_VARIABLE}` selects tf-keras instead. It is set in each module "
+    "that needs it and in the scripts that load such a module. TensorFlow 1 code that imports "
+    "`keras` itself imports `tf_keras`.",
+    before="import tensorflow.compat.v1 as tf\n\nlayer = tf.layers.Dense(2)\n",
+    after=f"import os\nos.{_SELECT}\nimport tensorflow.compat.v1 as tf\n\n"
+    "layer = tf.layers.Dense(2)\n",
+    errors=("is not available with Keras 3",),
+    targets=("keras",),
+    stage=Stage.LEFTOVERS,
+)
+
+
+@RULE.on(ast.Module)
+def select_tf_keras(file: Editor, _root: ast.Module) -> None:
+    module = file.module
+    if module.path not in file.answer(KERAS_PROGRAMS).selecting_tf_keras or _is_set(file):
+        return
+    loading = [statement for statement in module.imports() if _loads_tensorflow(file, statement)]
+    if not loading:
+        return
+    outermost = [loading[0], *module.ancestors(loading[0])][-2]
+    assert isinstance(outermost, ast.stmt)
+    if file.fix(RULE, loading[0], "tf-keras is selected in place of Keras 3."):
+        file.statements.insert_before(outermost, _selection(file, outermost), _BEFORE_OTHER_IMPORTS)
+
+
+def _is_set(file: Editor) -> bool:
+    constants = file.module.nodes(ast.Constant) if _VARIABLE in file.module.text else ()
+    return any(constant.value == _VARIABLE for constant in constants)
+
+
+def _loads_tensorflow(file: Editor, statement: ast.Import | ast.ImportFrom) -> bool:
+    project = file.project
+    for alias in statement.names:
+        name = imported_name(statement, alias)
+        if is_tensorflow(name) or name.startswith(("tensorflow_", "tf_", "keras", "tpu_support")):
+            return True
+        loaded = reachable(project.imports, project.loaded_by(file.module.path, name))
+        if not project.tensorflow_files.isdisjoint(loaded):
+            return True
+    return False
+
+
+def _is_tf1(file: Editor) -> bool:
+    """A module that imports only Keras has the version of the modules that load it."""
+    if file.version:
+        return file.version == "tf1"
+    loaders = reachable(file.project.importers, [file.module.path])
+    return {file.versions.of.get(path) for path in loaders} - {None} == {"tf1"}
+
+
+def _selection(file: Editor, before: ast.stmt) -> str:
+    module = file.module
+    bindings = [binding for binding in module.all_bindings("os") if binding.scope is module.root]
+    if any(binding.imported != "os" for binding in bindings):
+        return f"import os as _os\n_os.{_SELECT}"
+    statements = [module.statement_of(binding.node) for binding in bindings]
+    imported = any(s in module.root.body and position(s) < position(before) for s in statements)
+    return f"os.{_SELECT}" if imported else f"import os\nos.{_SELECT}"
+
+
+@RULE.on(ast.Import, ast.ImportFrom)
+def import_tf_keras(file: Editor, statement: ast.Import | ast.ImportFrom) -> None:
+    for alias in statement.names:
+        name = imported_name(statement, alias)
+        if not is_within(name, "keras") or file.project.locate(file.module.path, name):
+            continue
+        if not _is_tf1(file):
+            return
+        if name != "keras" and name.split(".")[1] not in _PUBLIC_MODULES.split():
+            message = f"`{name}` is not public in tf-keras. Import its successor from `tf_keras`."
+            file.manual(RULE, alias, message, todo=True)
+        elif file.fix(RULE, alias, "`keras` is Keras 3 now; Keras 2 goes on as `tf_keras`."):
+            binding = file.module.binding_of(alias)
+            parent, _, member = f"tf_{binding.imported}".rpartition(".")
+            file.imports.rebind(binding, f"{parent}:{member}" if parent else f"{member}:")

@@ -1,0 +1,121 @@
+"""The parts of a growing loop that do not depend on how the loop is written."""
+
+import ast
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.placement.answer import Origin
+from tpumigrate.analysis.tree import argument
+from tpumigrate.codemods.tpu.growing_loop import RULE
+from tpumigrate.codemods.tpu.places import origin
+from tpumigrate.codemods.tpu.syntax import called_name, integer, names_in, sole_value, values_in
+from tpumigrate.editing.editor import Editor
+
+CONCATS = ("tf.concat", "tf.python.ops.array_ops.concat")
+UNKNOWN_COUNT = "the number of iterations is not known when it starts"
+READ_IN_LOOP = "the loop also uses it in another way"
+UNEVEN_PIECES = "the pieces may differ in shape"
+
+_PURE_CALLS = {"shape", "size", "len", "int", "constant", "cast", "range", "get_shape", "as_list"}
+_ORDERS = {ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.GtE: "greater_equal"}
+
+
+@dataclass(frozen=True)
+class Growth:
+    """`tf.concat([name, *pieces], axis)`, or the pieces first."""
+
+    call: ast.Call
+    name: ast.Name
+    pieces: list[ast.expr]
+    axis: int | None
+    prepends: bool
+    at_an_end: bool
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A condition such as `counter < stop`."""
+
+    counter: str
+    stop: ast.expr
+    rising: bool
+    inclusive: bool
+
+
+def growth_of(module: Module, value: ast.AST | None, name: str) -> Growth | None:
+    if not (isinstance(value, ast.Call) and module.api_name(value.func) in CONCATS):
+        return None
+    items: list[ast.expr] = getattr(argument(value, 0, "values"), "elts", [])
+    own = [item for item in items if isinstance(item, ast.Name) and item.id == name]
+    if not own or len(items) < 2:
+        return None
+    axis = argument(value, 1, "axis")
+    pieces = [item for item in items if item is not own[0]]
+    is_plain = not any(isinstance(item, ast.Starred) for item in items)
+    at_an_end = is_plain and own[0] in (items[0], items[-1])
+    number = integer(axis and sole_value(module, axis))
+    return Growth(value, own[0], pieces, number, own[0] is items[-1], at_an_end)
+
+
+def report(file: Editor, growth: Growth, obstacle: str | None, unsafe: str | None = None) -> bool:
+    """Says whether to make the fix."""
+    problem = f"`{growth.name.id}` grows in a graph loop, and XLA needs it to keep one shape."
+    if obstacle is None:
+        return file.fix(RULE, growth.call, f"{problem} Its pieces go to a `TensorArray`.", unsafe)
+    advice = "Allocate the greatest size before the loop, and update that in place."
+    file.manual(RULE, growth.call, f"{problem} It was left, as {obstacle}. {advice}")
+    return False
+
+
+def is_known_in_advance(file: Editor, count: ast.expr, changing: Collection[str] = ()) -> bool:
+    """Whether this can be evaluated once more before the loop, and by XLA's compiler."""
+    calls = [node for node in ast.walk(count) if isinstance(node, ast.Call)]
+    sources = [sole_value(file.module, name) for name in values_in(count)]
+    return (
+        all(called_name(call) in _PURE_CALLS for call in calls)
+        and not any(name.id in changing for name in names_in(count))
+        and not any(origin(file, name) is Origin.DATA for name in values_in(count))
+        and not any(
+            called_name(node).startswith(("reduce_", "arg", "count_"))
+            for source in sources
+            for node in ast.walk(source)
+        )
+    )
+
+
+def bound_of(test: ast.expr, counters: Collection[str]) -> Bound | None:
+    match test:
+        case ast.Compare(left=left, ops=[operator], comparators=[right]):
+            order = _ORDERS.get(type(operator), "")
+        case ast.Call(args=[left, right]):
+            order = called_name(test)
+        case _:
+            return None
+    if order in _ORDERS.values():
+        for counter, stop, rises_if in ((left, right, "less"), (right, left, "greater")):
+            if isinstance(counter, ast.Name) and counter.id in counters:
+                return Bound(counter.id, stop, order.startswith(rises_if), "equal" in order)
+    return None
+
+
+def step_of(update: ast.AST | None, bound: Bound) -> int | None:
+    """The constant by which `counter += 2` or `counter + 2` moves towards the bound."""
+    match update:
+        case ast.Assign(targets=[ast.Name()], value=value):
+            return step_of(value, bound)
+        case ast.AugAssign(target=left, op=ast.Add() | ast.Sub() as operator, value=right):
+            adds = isinstance(operator, ast.Add)
+        case ast.BinOp(left=left, op=ast.Add() | ast.Sub() as operator, right=right):
+            adds = isinstance(operator, ast.Add)
+        case ast.Call(args=[left, right]) if called_name(update) in ("add", "subtract"):
+            adds = called_name(update) == "add"
+        case _:
+            return None
+    if adds and integer(left) is not None:
+        left, right = right, left
+    size = integer(right)
+    if not size or getattr(left, "id", None) != bound.counter:
+        return None
+    step = size if adds else -size
+    return step if (step > 0) == bound.rising else None

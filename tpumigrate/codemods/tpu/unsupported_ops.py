@@ -1,0 +1,146 @@
+"""Ops and types that a TPU does not have."""
+
+import ast
+import re
+
+from tpumigrate.analysis.placement.answer import Place
+from tpumigrate.codemods.rule import Rule
+from tpumigrate.codemods.tpu.places import device_calls, placement, runs_in
+from tpumigrate.codemods.tpu.syntax import called_name, taker_of
+from tpumigrate.editing.editor import Editor
+from tpumigrate.names.spelling import compat_version
+
+_EXAMPLE = """\
+import tensorflow.compat.v1 as tf
+
+
+def model_fn(features, mode):
+    {}
+    return tf.estimator.tpu.TPUEstimatorSpec(mode, predictions=features)
+"""
+
+PY_FUNC = Rule(
+    "tpu-py-func",
+    "tpu",
+    "Report `py_func` on the device.",
+    "A TPU cannot call Python. Write the function with TensorFlow's ops, or move it to the input "
+    "pipeline or the host.",
+    before=_EXAMPLE.format("features = tf.py_func(abs, [features], tf.float32)"),
+    errors=(
+        "No registered 'PyFunc' OpKernel for XLA",
+        "No registered 'PyFuncStateless' OpKernel for XLA",
+        "No registered 'EagerPyFunc' OpKernel for XLA",
+    ),
+)
+
+STRING = Rule(
+    "tpu-string",
+    "tpu",
+    "Report string tensors on the device.",
+    "A TPU has no string type. Turn text into numbers in the input pipeline, and numbers into "
+    "text in `host_call`, `eval_metrics` or after `predict`.",
+    before=_EXAMPLE.format("features = tf.strings.as_string(features)"),
+    errors=(
+        "<dtype: 'string'> is not a supported TPU infeed type",
+        *(
+            f"No registered '{op}' OpKernel for XLA"
+            for op in ("AsString", "StringToNumber", "StringJoin", "StringToHashBucketFast")
+        ),
+    ),
+)
+
+FLOAT64 = Rule(
+    "tpu-float64",
+    "tpu",
+    "Note float64 on the device.",
+    "A TPU has no float64 hardware, and its infeed refuses the type. Inside the computation the "
+    "graph still builds, so this is a note. Use float32, or compute that part on the host.",
+    before=_EXAMPLE.format("features = tf.cast(features, tf.float64)"),
+    errors=("<dtype: 'float64'> is not a supported TPU infeed type",),
+)
+
+SUMMARY = Rule(
+    "tpu-summary",
+    "tpu",
+    "Report TensorFlow 1 summaries on the device.",
+    "A summary is a string tensor, which a TPU cannot make. Send the values out through "
+    "`host_call`, and write them there with `tf.compat.v2.summary`.",
+    before=_EXAMPLE.format('tf.summary.histogram("features", features)'),
+    errors=(
+        "unsupported operations found",
+        "No registered 'ScalarSummary' OpKernel for XLA",
+        "No registered 'HistogramSummary' OpKernel for XLA",
+    ),
+)
+
+_CALLS_PYTHON = re.compile(r"tf\.(.*\.)?(py_func|py_function|numpy_function|eager_py_func)")
+_ON_STRINGS = re.compile(
+    r"tf\.(strings\.\w+|(dtypes\.)?as_string|string_\w+|substr|regex_replace|reduce_join"
+    r"|(io\.|image\.)?((de|en)code_(csv|raw|base64|jpeg|png|image)|parse_\w*example|read_file))"
+)
+_SUMMARIES = re.compile(r"tf\.summary\.(scalar|histogram|image|audio|text|tensor_summary)")
+_DROPPED_BY_XLA = re.compile(r"assert|print", re.IGNORECASE)
+
+
+@PY_FUNC.on(ast.Module)
+def report_python(file: Editor, _root: ast.Module) -> None:
+    advice = "Use TensorFlow's ops, or move it to the input pipeline or the host."
+    for call in device_calls(file, _CALLS_PYTHON.fullmatch):
+        file.manual(PY_FUNC, call, f"A TPU cannot run `{called_name(call)}`. {advice}")
+
+
+@STRING.on(ast.Module)
+def report_strings(file: Editor, _root: ast.Module) -> None:
+    found = [*device_calls(file, _ON_STRINGS.fullmatch), *_typed_calls(file, "string")]
+    for call in found:
+        around = list(file.module.ancestors(call))
+        if not any(up in found or _DROPPED_BY_XLA.search(called_name(up)) for up in around):
+            advice = "Move this to the input pipeline or the host."
+            file.manual(STRING, call, f"A TPU has no string tensors. {advice}")
+
+
+@FLOAT64.on(ast.Module)
+def note_float64(file: Editor, _root: ast.Module) -> None:
+    conversions = device_calls(file, lambda name: name == "tf.to_double")
+    for call in (*conversions, *_typed_calls(file, "float64", "double")):
+        advice = "Use float32, or compute this on the host."
+        file.note(FLOAT64, call, f"A TPU has no float64 hardware. {advice}")
+
+
+@SUMMARY.on(ast.Module)
+def report_summaries(file: Editor, _root: ast.Module) -> None:
+    for call in device_calls(file, _SUMMARIES.fullmatch):
+        spelled = compat_version(file.module.name_of(call.func) or "")
+        is_v1 = spelled == "v1" or (spelled is None and file.version == "tf1")
+        if is_v1 and not (_is_optional(file, call) or runs_in(file, call, Place.NO_SUMMARIES)):
+            advice = "Send the value out through `host_call`, and write it there."
+            file.manual(SUMMARY, call, f"A TPU cannot make a TensorFlow 1 summary. {advice}")
+
+
+def _is_optional(file: Editor, call: ast.Call) -> bool:
+    """Under a switch such as `if add_summaries:`, which is there to be turned off on a TPU."""
+    tests = (up.test for up in file.module.ancestors(call) if isinstance(up, ast.If))
+    return any("summar" in ast.unparse(test).lower() for test in tests)
+
+
+def _typed_calls(file: Editor, *dtypes: str) -> list[ast.Call]:
+    """TensorFlow's calls on the device that are given one of these dtypes."""
+    module = file.module
+    if not (placement(file).functions and any(dtype in module.text for dtype in dtypes)):
+        return []
+    named: list[ast.expr] = [n for n in module.nodes(ast.Attribute) if n.attr in dtypes]
+    named = [node for node in named if (module.api_name(node) or "").startswith(("tf.", "numpy."))]
+    for constant in module.nodes(ast.Constant):
+        if constant.value in dtypes and (
+            getattr(module.parents[constant], "arg", None) == "dtype"
+            or called_name(module.parents[constant]) == "cast"
+        ):
+            named.append(constant)
+    calls = filter(None, (taker_of(module, node) for node in named))
+    return [
+        call
+        for call in calls
+        for name in [module.api_name(call.func) or ""]
+        if name.startswith("tf.") and not _CALLS_PYTHON.fullmatch(name)
+        if runs_in(file, call, Place.DEVICE)
+    ]

@@ -1,0 +1,38 @@
+"""A rule's description, and how settings switch it on and off."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tpumigrate.config.settings import Settings, Target
+from tpumigrate.findings import Kind
+
+
+def selects(selectors: Iterable[str], rule: str, kind: str) -> bool:
+    """A selector is a rule's name, the start of one up to a hyphen, a kind, or `ALL`."""
+    return any(s in (rule, kind, "ALL") or rule.startswith(f"{s}-") for s in selectors)
+
+
+@dataclass(eq=False)
+class RuleInfo:
+    name: str
+    kind: Kind
+    summary: str
+    """One line, for `--list-rules`."""
+    explanation: str
+    """Markdown: the cause, and what the rule does about it."""
+    before: str = ""
+    """A whole program that the rule has something to say about; a test migrates it."""
+    after: str = ""
+    """What `before` becomes when this rule alone runs; empty if it only reports."""
+    errors: tuple[str, ...] = ()
+    """Word for word, the constant parts of the errors that the rule prevents."""
+    unsafe: str | None = None
+    """How the fix can change behaviour. If given, it waits for `--unsafe-fixes`."""
+    targets: tuple[Target, ...] = ("estimator", "keras")
+
+    def is_enabled(self, settings: Settings) -> bool:
+        return (
+            settings.target in self.targets
+            and selects(settings.select or ["ALL"], self.name, self.kind)
+            and not selects(settings.ignore, self.name, self.kind)
+        )

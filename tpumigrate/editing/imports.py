@@ -1,0 +1,263 @@
+"""Spells a replacement where it is used, importing what that takes and no more."""
+
+import ast
+import keyword
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+import libcst as cst
+
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.scopes import Binding
+from tpumigrate.analysis.support_location import Home
+from tpumigrate.analysis.tree import end_position, is_none, position
+from tpumigrate.config.support import PACKAGE
+from tpumigrate.editing.import_places import first_per_block, place_for
+from tpumigrate.editing.splice import Splice
+from tpumigrate.editing.statements import Statements
+from tpumigrate.names.replacements import dotted
+from tpumigrate.names.spelling import V1, is_tensorflow, is_within, without_compat
+
+THIRD_PARTY_ORDER, SUPPORT_ORDER = -2, -1
+_LINE_LENGTH = 78
+
+
+@dataclass
+class _Added:
+    local: str
+    uses: list[ast.AST]
+    comment: str = ""
+
+
+def _is_tensorflow_itself(binding: Binding) -> bool:
+    return without_compat(binding.imported or "") == "tensorflow"
+
+
+def _merged(codes: list[str]) -> list[str]:
+    """Names that came from one statement, and go to one module, stay on one line if they fit."""
+    merged: list[str] = []
+    for code in codes:
+        module, _, names = code.partition(" import ")
+        follows = bool(merged) and merged[-1].startswith(f"{module} import ")
+        if follows and code.startswith("from ") and len(merged[-1] + names) < _LINE_LENGTH:
+            merged[-1] += f", {names}"
+        else:
+            merged.append(code)
+    return merged
+
+
+class Imports:
+    def __init__(
+        self,
+        module: Module,
+        splice: Splice,
+        statements: Statements,
+        home: Home,
+        shared: Iterable[str],
+    ) -> None:
+        """`shared` holds the names that other files may take from this one."""
+        self._module, self._splice, self._statements = module, splice, statements
+        self.home = home
+        self.modules: set[str] = set()
+        """Everything that the edits import, support modules as `tpu_support.name`."""
+        self._rebound: dict[Binding, str | None] = {}
+        self._dropped: set[Binding] = set()
+        self._released: set[ast.AST] = set()
+        self._in_use = set(shared)
+        self._markers: dict[ast.AST, ast.stmt] = {}
+        self._added: dict[str, _Added] = {}
+        self._alias_changes: dict[ast.stmt, dict[ast.alias, list[str]]] = defaultdict(dict)
+
+    def spell(self, to: str, at: ast.AST) -> str:
+        """Code for `module:attribute.path` that is valid at a node."""
+        module, _, path = to.partition(":")
+        if module == "tf":
+            base = self._visible(V1, at)
+            if base is None and (plain := self._visible_tensorflow(at)):
+                base = f"{plain}.compat.v1"
+            base = base or self._add(V1, at, ["tf", "tf1", "tf_v1"])
+        else:
+            last = module.rpartition(".")[2]
+            if module.startswith(f"{PACKAGE}.contrib."):
+                last = f"contrib_{last.rpartition('__')[2]}"
+            base = self._visible(module, at) or self._add(module, at, [last, f"{last}_lib"])
+        self._in_use.add(base.partition(".")[0])
+        return f"{base}.{path}" if path else base
+
+    def require(self, module: str, at: ast.AST) -> None:
+        """Import a module for its effect alone."""
+        if not self.has(module):
+            self.spell(module, at)
+            self._added[module].comment = "  # noqa: F401 (imported for its effect)"
+
+    def has(self, module: str) -> bool:
+        """Whether the original code imports a support module anywhere."""
+        last = module.rpartition(".")[2]
+        bindings = (
+            self._module.binding_of(a) for a in self._module.nodes(ast.alias) if a.name == last
+        )
+        return any(f".{binding.imported}".endswith(f".{module}") for binding in bindings)
+
+    def just_after(self, statement: ast.stmt) -> ast.AST:
+        """A place to spell names at, for code that is inserted after a statement."""
+        line, column = end_position(statement)
+        marker = ast.Pass(lineno=line, col_offset=column, end_lineno=line, end_col_offset=column)
+        self._module.parents[marker] = self._module.parents[statement]
+        self._markers[marker] = statement
+        return marker
+
+    def rebind(self, binding: Binding, to: str) -> None:
+        """Make an import or an alias bind its name to something else."""
+        module, _, path = to.partition(":")
+        if module == "tf" and not path:
+            module = V1
+        if module == "tf" or "." in path:
+            self.assign(binding, self.spell(to, binding.node))
+        else:
+            self._replace(binding, [self._statement(module, path, binding.name)])
+            self._rebound[binding] = dotted(f"{module}:{path}")
+
+    def assign(self, binding: Binding, value: str) -> None:
+        self._replace(binding, [f"{binding.name} = {value}"])
+
+    def drop(self, binding: Binding) -> None:
+        self._dropped.add(binding)
+        self._replace(binding, [])
+
+    def release(self, root: ast.AST) -> None:
+        """Say that a use of a name is gone. An import goes once all of its uses have."""
+        self._released.add(root)
+
+    def _drop_released(self) -> None:
+        module = self._module
+        for identifier in {getattr(root, "id", "") for root in self._released} - self._in_use:
+            for binding in module.all_bindings(identifier):
+                uses = set(module.uses(binding))
+                is_plain = binding.imported and binding not in self._rebound
+                if (
+                    is_plain
+                    and uses
+                    and uses <= self._released
+                    and not _is_tensorflow_itself(binding)
+                ):
+                    self.drop(binding)
+
+    def is_dropped(self, binding: Binding) -> bool:
+        return binding in self._dropped
+
+    def target_of(self, binding: Binding) -> str | None:
+        """What a binding stands for once the edits are made."""
+        return self._rebound.get(binding, self._module.target_of(binding))
+
+    def _replace(self, binding: Binding, codes: list[str]) -> None:
+        self._rebound[binding] = None
+        if codes:
+            self._dropped.discard(binding)
+        statement = self._module.statement_of(binding.node)
+        if isinstance(binding.node, ast.alias):
+            self._alias_changes[statement][binding.node] = codes
+        else:
+            self._statements.replace(statement, codes)
+
+    def _statement(self, module: str, member: str, local: str) -> str:
+        self.modules.add(module)
+        if not member:
+            if module == V1 or "." not in module:
+                return f"import {module}" + (f" as {local}" if local != module else "")
+            module, _, member = module.rpartition(".")
+        tail = f"import {member}" + (f" as {local}" if local != member else "")
+        if not is_within(module, PACKAGE):
+            return f"from {module} {tail}"
+        if self.home.either_way:
+            return f"if __package__:\n    from .{module} {tail}\nelse:\n    from {module} {tail}"
+        return f"from {self.home.package}{module.removeprefix(PACKAGE)} {tail}"
+
+    def _names_at(self, at: ast.AST) -> list[tuple[str, set[str]]]:
+        """The imported names that are in force at a node, with what each may stand for."""
+        module, names = self._module, []
+        for identifier in sorted(module.import_roots, key=lambda name: (len(name), name)):
+            bindings = [b for b in module.lookup(identifier, at) if not is_none(b.value)]
+            if not module.all_bindings(identifier) and (starred := module.star_target(identifier)):
+                names.append((identifier, {module.follow(starred)}))
+            runs_later = bool(bindings) and module.function_of(at) is not None
+            if bindings and (
+                (runs_later and module.function_of(bindings[0].node) is not module.function_of(at))
+                or position(bindings[0].node) < position(at)
+            ):
+                names.append(
+                    (identifier, {module.follow(self.target_of(b) or "") for b in bindings})
+                )
+        return names
+
+    def _visible(self, wanted: str, at: ast.AST) -> str | None:
+        for identifier, targets in self._names_at(at):
+            if all(f".{target}".endswith(f".{wanted}") for target in targets) and (
+                targets == {wanted} or is_within(wanted, PACKAGE)
+            ):
+                return identifier
+        return None
+
+    def _visible_tensorflow(self, at: ast.AST) -> str | None:
+        for identifier, targets in self._names_at(at):
+            if {without_compat(target) for target in targets} == {"tensorflow"}:
+                return identifier
+        return None
+
+    def _add(self, module: str, at: ast.AST, preferred: list[str]) -> str:
+        if module not in self._added:
+            taken = {added.local for added in self._added.values()}
+            numbered = (f"{preferred[0]}_{number}" for number in count(2))
+            local = next(
+                name
+                for names in (preferred, numbered)
+                for name in names
+                if not (self._module.mentions(name) or name in taken or keyword.iskeyword(name))
+            )
+            self._added[module] = _Added(local, [])
+        self._added[module].uses.append(at)
+        return self._added[module].local
+
+    def first_new_use_of_tensorflow(self) -> ast.AST | None:
+        """Where the edits first make the file import TensorFlow itself."""
+        uses = (
+            use for name in self._added if is_tensorflow(name) for use in self._added[name].uses
+        )
+        return min(uses, key=position, default=None)
+
+    def finish(self) -> None:
+        self._drop_released()
+        for module, added in sorted(self._added.items(), key=lambda i: (i[0] != V1, i[0])):
+            code = self._statement(module, "", added.local)
+            code = "\n".join(
+                line + (added.comment if " import " in f" {line}" else "")
+                for line in code.split("\n")
+            )
+            is_support = is_within(module, PACKAGE)
+            places = {
+                (self._markers[use], True)
+                if use in self._markers
+                else place_for(self._module, use, is_support)
+                for use in added.uses
+            }
+            for statement, after in first_per_block(self._module, places):
+                insert = self._statements.insert_after if after else self._statements.insert_before
+                insert(statement, code, SUPPORT_ORDER if is_support else THIRD_PARTY_ORDER)
+        for statement, changes in self._alias_changes.items():
+            assert isinstance(statement, ast.Import | ast.ImportFrom)
+            codes = _merged([code for alias in statement.names for code in changes.get(alias, ())])
+            if len(changes) < len(statement.names):
+                codes.insert(0, self._without(statement, set(changes)))
+            self._statements.replace(statement, codes)
+
+    def _without(self, statement: ast.Import | ast.ImportFrom, removed: set[ast.alias]) -> str:
+        indent = self._splice.indent(statement)
+        code = self._splice.source(statement).replace("\r\n", "\n").replace(f"\n{indent}", "\n")
+        line = cst.ensure_type(cst.parse_statement(code), cst.SimpleStatementLine)
+        node = line.body[0]
+        assert isinstance(node, cst.Import | cst.ImportFrom)
+        assert not isinstance(node.names, cst.ImportStar)
+        kept = [n for n, a in zip(node.names, statement.names, strict=True) if a not in removed]
+        kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
+        return cst.Module([]).code_for_node(node.with_changes(names=kept))

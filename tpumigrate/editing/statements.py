@@ -1,0 +1,142 @@
+"""Adds, replaces and removes whole statements, wherever they sit on their line."""
+
+import ast
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from tpumigrate.analysis.tree import Tree, position
+from tpumigrate.editing.splice import Splice, comments_in
+
+_SEPARATOR = re.compile(rb"[ \t]*;?[ \t]*")
+
+
+@dataclass
+class _Plan:
+    before: list[tuple[int, str]] = field(default_factory=list)
+    after: list[tuple[int, str]] = field(default_factory=list)
+    instead: list[str] | None = None
+
+
+def _ordered(additions: list[tuple[int, str]]) -> list[str]:
+    return [code for _, code in sorted(additions, key=lambda addition: addition[0])]
+
+
+def _is_compound(code: str) -> bool:
+    return code.startswith(("#", "if ", "for ", "try:", "with ", "def ", "class ", "while "))
+
+
+class Statements:
+    """New code is given without indentation, and may have several lines."""
+
+    def __init__(self, tree: Tree, splice: Splice) -> None:
+        self._tree, self._splice = tree, splice
+        self._plans: dict[ast.stmt, _Plan] = defaultdict(_Plan)
+
+    def insert_before(self, statement: ast.stmt, code: str, order: int = 0) -> None:
+        if _is_compound(code):
+            statement = self.line_opener(statement)
+        self._plans[statement].before.append((order, code))
+
+    def insert_after(self, statement: ast.stmt, code: str, order: int = 0) -> None:
+        if _is_compound(code) and not self._has_own_lines(statement):
+            self.insert_before(statement, code, order)
+        else:
+            self._plans[statement].after.append((order, code))
+
+    def replace(self, statement: ast.stmt, codes: list[str]) -> None:
+        """Put other statements in its place, or none. Its comments stay."""
+        comments = comments_in(self._splice.source(statement))
+        lost = [comment for comment in comments if comment not in "\n".join(codes)]
+        for code in filter(_is_compound, [*lost, *codes]):
+            self.insert_before(statement, code)
+        self._plans[statement].instead = [code for code in codes if not _is_compound(code)]
+
+    def line_opener(self, statement: ast.stmt) -> ast.stmt:
+        """The statement that begins the line on which this one starts."""
+        while not self._opens_line(statement):
+            block = self._tree.block_of(statement)
+            index = block.index(statement)
+            parent = self._tree.parents[statement]
+            statement = block[index - 1] if index else self._tree.statement_of(parent)
+        return statement
+
+    def first_line(self, statement: ast.stmt) -> int:
+        return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
+
+    def _opens_line(self, statement: ast.stmt) -> bool:
+        lines, number = self._splice.lines, statement.lineno
+        previous = lines[number - 2].rstrip(b"\r\n") if number > 1 else b""
+        continued = previous.endswith(b"\\") and b"#" not in previous
+        return not continued and not lines[number - 1][: statement.col_offset].strip()
+
+    def _rest_of_line(self, statement: ast.stmt) -> tuple[int, int]:
+        """What follows the statement on its last line, after any semicolon."""
+        separator = _SEPARATOR.match(self._splice.data, self._splice.span(statement)[1])
+        assert separator and statement.end_lineno
+        return separator.end(), self._splice.line_start(statement.end_lineno + 1)
+
+    def _has_own_lines(self, statement: ast.stmt) -> bool:
+        rest = self._splice.data[slice(*self._rest_of_line(statement))].strip()
+        return self._opens_line(statement) and (not rest or rest.startswith(b"#"))
+
+    def finish(self) -> None:
+        # Inner statements first: what follows them goes above what follows their block.
+        for statement in sorted(self._plans, key=position, reverse=True):
+            plan = self._plans[statement]
+            if plan.instead == [] and self._would_empty_block(statement):
+                plan.instead = ["pass"]
+            if self._has_own_lines(statement):
+                self._on_own_lines(statement, plan)
+            else:
+                self._on_shared_line(statement, plan)
+
+    def _would_empty_block(self, statement: ast.stmt) -> bool:
+        block = self._tree.block_of(statement)
+        plans = [self._plans.get(other) for other in block]
+        return block is not self._tree.root.body and all(
+            plan
+            and plan.instead == []
+            and all(code.startswith("#") for _, code in plan.before + plan.after)
+            for plan in plans
+        )
+
+    def _lines(self, statement: ast.stmt, codes: list[str]) -> str:
+        indent = self._splice.indent(statement)
+        lines = (line for code in codes for line in code.split("\n"))
+        return "".join(f"{indent}{line}\n" if line else "\n" for line in lines)
+
+    def _on_own_lines(self, statement: ast.stmt, plan: _Plan) -> None:
+        splice = self._splice
+        top = splice.line_start(self.first_line(statement))
+        rest, bottom = self._rest_of_line(statement)
+        before, after = _ordered(plan.before), _ordered(plan.after)
+        if plan.instead:
+            splice.put(*splice.span(statement), self._lines(statement, plan.instead).strip())
+        elif plan.instead == []:
+            comment = splice.data[rest:bottom].decode().strip()
+            splice.put(top, bottom, self._lines(statement, [comment] if comment else []))
+        if before:
+            splice.put(top, top, self._lines(statement, before), order=1)
+        if after:
+            text = self._lines(statement, after)
+            ends_line = splice.data[:bottom].endswith((b"\n", b"\r")) or plan.instead == []
+            text = text if ends_line else "\n" + text.removesuffix("\n")
+            splice.put(bottom, bottom, text, line=statement.end_lineno)
+
+    def _on_shared_line(self, statement: ast.stmt, plan: _Plan) -> None:
+        def inline(codes: list[str]) -> list[str]:
+            return [code.partition("  # noqa")[0].strip() for code in codes]
+
+        splice = self._splice
+        start, end = splice.span(statement)
+        if self._opens_line(statement) and plan.before:
+            top = splice.line_start(statement.lineno)
+            splice.put(top, top, self._lines(statement, _ordered(plan.before)), order=1)
+        else:
+            for code in inline(_ordered(plan.before)):
+                splice.put(start, start, f"{code}; ")
+        if plan.instead is not None:
+            splice.put(start, end, "; ".join(inline(plan.instead)) or "pass")
+        for code in inline(_ordered(plan.after)):
+            splice.put(end, end, f"; {code}")

@@ -1,0 +1,1 @@
+"""Dependency files, and the packages that each target needs."""

@@ -1,0 +1,151 @@
+"""Where a contrib, private or Estimator name went, or why it has no replacement."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from tpumigrate.config.settings import Target
+from tpumigrate.names import public_api, tables
+from tpumigrate.names.spelling import behind_shim, is_tensorflow, is_within, short, without_compat
+
+_UNKNOWN = "TensorFlow 2 has no such name, and no replacement is known. Copy its code or drop it."
+
+
+@dataclass(frozen=True)
+class Replacement:
+    name: str
+    """The part of the looked-up name that this is about."""
+    attributes: int = 0
+    """How many attributes followed that part."""
+    to: str | None = None
+    """`module:attribute.path`, where the module `tf` is `tensorflow.compat.v1`."""
+    is_module: bool = False
+    whole: bool = False
+    """The module `to` holds every name of this one, under the same spelling."""
+    needs: tuple[str, ...] = ()
+    """Support modules that must be imported for the replacement to work."""
+    advice: str = _UNKNOWN
+    note: str | None = None
+    renamed: tuple[tuple[str, str], ...] = ()
+    """Keywords that the replacement knows by another name."""
+    dropped: tuple[str, ...] = ()
+    """Keywords that it lacks."""
+    shared_positions: int | None = None
+    """How many positional arguments mean the same to both, if not all do."""
+
+
+@cache
+def _entries(target: Target) -> dict[str, dict[str, Any]]:
+    merged = tables.load("private") | tables.load("contrib")
+    entries = {name: entry.get(target, entry) for name, entry in merged.items()}
+    if target == "keras":
+        entries |= tables.load("estimator")
+    return entries
+
+
+def extend(to: str, attributes: list[str]) -> str:
+    module, _, path = to.partition(":")
+    return f"{module}:{'.'.join(filter(None, [path, *attributes]))}"
+
+
+def dotted(to: str) -> str:
+    return to.replace(":", ".").removesuffix(".")
+
+
+@cache
+def replacement_for(name: str, target: Target) -> Replacement | None:
+    """None if the name needs no replacement."""
+    if not is_tensorflow(name):
+        return None
+    replacement = _look_up(without_compat(name), target)
+    if replacement is None or replacement.to is None or target != "keras":
+        return replacement
+    # A contrib name may have moved into Estimator, which this target lacks in turn.
+    moved = dotted(replacement.to)
+    onward = _look_up("tensorflow" + moved[2:] if is_within(moved, "tf") else moved, target)
+    if onward is None:
+        return replacement
+    rest = moved.split(".")[len(onward.name.split(".")) :]
+    return replace(
+        replacement,
+        to=onward.to and extend(onward.to, rest),
+        whole=replacement.whole and onward.whole,
+        needs=replacement.needs + onward.needs,
+        advice=onward.advice,
+        note=replacement.note or onward.note,
+    )
+
+
+def _look_up(name: str, target: Target) -> Replacement | None:
+    entries = _entries(target)
+    parts = name.split(".")
+    # The longest listed prefix decides.
+    length = next((n for n in range(len(parts), 0, -1) if ".".join(parts[:n]) in entries), 0)
+    if not length:
+        return None
+    matched, rest = ".".join(parts[:length]), parts[length:]
+    entry = entries[matched]
+    if entry.get("kept"):
+        return None
+    replacement = Replacement(
+        matched,
+        attributes=len(rest),
+        to=entry.get("to"),
+        is_module=entry.get("module", False),
+        whole=entry.get("whole", False),
+        needs=tuple(entry.get("needs", ())),
+        advice=entry.get("advice") or _inherited_advice(parts[:length], target),
+        note=entry.get("note"),
+        renamed=tuple(entry.get("renamed", {}).items()),
+        dropped=tuple(entry.get("dropped", ())),
+        shared_positions=entry.get("shared_positions"),
+    )
+    if not (replacement.is_module and rest):
+        return replacement
+    member = replace(
+        replacement, name=f"{matched}.{rest[0]}", attributes=len(rest) - 1, whole=False
+    )
+    to = extend(replacement.to, rest[:1]) if replacement.to and replacement.whole else None
+    return replace(member, is_module=False, to=to)
+
+
+def _inherited_advice(parts: list[str], target: Target) -> str:
+    entries = _entries(target)
+    above = (entries.get(".".join(parts[:n]), {}) for n in range(len(parts), 0, -1))
+    return next((entry["advice"] for entry in above if "advice" in entry), _UNKNOWN)
+
+
+@cache
+def _members(target: Target) -> dict[str, list[str]]:
+    members: dict[str, list[str]] = {}
+    for name in _entries(target):
+        module, _, member = name.rpartition(".")
+        members.setdefault(module, []).append(member)
+    return members
+
+
+def members_of(module: str, target: Target) -> list[str]:
+    return _members(target).get(without_compat(module), [])
+
+
+def module_has(module: str, member: str) -> bool:
+    """Whether `from module import *` is known to bind this name."""
+    name = f"{without_compat(module)}.{member}"
+    return name in _entries("estimator") or public_api.is_listed(name)
+
+
+def is_known_module(name: str, target: Target) -> bool:
+    return bool(_entries(target).get(name, {}).get("module"))
+
+
+@cache
+def api_name(name: str) -> str:
+    """One spelling for a name, whether or not it has been moved to TensorFlow 2.15 yet."""
+    _, found, within_support = f".{name}".partition(".tpu_support.")
+    if found:
+        name = behind_shim(within_support) or f"tpu_support.{within_support}"
+    replacement = replacement_for(name, "estimator")
+    if replacement is None or replacement.to is None:
+        return short(without_compat(name))
+    parts = name.split(".")
+    return short(dotted(extend(replacement.to, parts[len(parts) - replacement.attributes :])))

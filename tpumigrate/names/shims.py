@@ -1,0 +1,28 @@
+"""Which names a shim holds. A shim is a generated module that imitates a TensorFlow 1 module."""
+
+import keyword
+from functools import cache
+
+from tpumigrate.config.settings import Target
+from tpumigrate.names.replacements import Replacement, members_of, replacement_for
+
+
+@cache
+def shim_members(module: str, target: Target) -> dict[str, Replacement]:
+    found = {}
+    for member in members_of(module, target):
+        replacement = replacement_for(f"{module}.{member}", target)
+        if replacement is None or member == "python" or keyword.iskeyword(member):
+            continue
+        if has_shim(replacement.name, target) if needs_shim(replacement) else replacement.to:
+            found[member] = replacement
+    return found
+
+
+def needs_shim(replacement: Replacement) -> bool:
+    return replacement.is_module and not replacement.whole
+
+
+def has_shim(module: str, target: Target) -> bool:
+    """All of contrib at once would bring every support module with it."""
+    return module != "tensorflow.contrib" and bool(shim_members(module, target))
