@@ -1,15 +1,10 @@
 """What comes out of lists, tuples and dicts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from tpumigrate.analysis.placement.expressions import UNKNOWN, Expr, last_name
 from tpumigrate.analysis.placement.values import Frame, Term, Value
-
-if TYPE_CHECKING:
-    from tpumigrate.analysis.placement.flow import Flow
 
 _COPIES = {"list", "tuple", "dict", "OrderedDict", "sorted", "reversed", "itervalues"}
 _MAPS = {"map", "map_structure"}
@@ -19,7 +14,11 @@ Entry = tuple[object, Term]
 """A key or position, None if it is not known, and the item there."""
 
 
-def taken_out(flow: Flow, expr: Expr, frame: Frame) -> Iterator[Value]:
+class Evaluator(Protocol):
+    def values(self, expr: Expr | None, frame: Frame) -> list[Value]: ...
+
+
+def taken_out(flow: Evaluator, expr: Expr, frame: Frame) -> Iterator[Value]:
     """The values of an `item`, `part` or `element`."""
     key = expr[2] if expr[0] == "part" else None
     if expr[0] == "item" and expr[2][0] == "const":
@@ -41,7 +40,7 @@ def taken_out(flow: Flow, expr: Expr, frame: Frame) -> Iterator[Value]:
         yield Term(expr, frame)
 
 
-def entries(flow: Flow, value: Value, depth: int = 0) -> list[Entry] | None:
+def entries(flow: Evaluator, value: Value, depth: int = 0) -> list[Entry] | None:
     """What a container holds; None if this is not known to be one."""
     if not isinstance(value, Term) or depth > _DEPTH:
         return None
@@ -106,7 +105,7 @@ def _makes_pairs(expr: Expr) -> bool:
     return bool(expr[0] == "seq" or (expr[0] == "call" and last_name(expr[1]) == "zip"))
 
 
-def _leaves(flow: Flow, item: Term, depth: int) -> list[Entry]:
+def _leaves(flow: Evaluator, item: Term, depth: int) -> list[Entry]:
     nests = [entries(flow, value, depth) for value in flow.values(*item)]
     if all(nest is None for nest in nests):
         return [(None, item)]
