@@ -39,10 +39,3 @@ SYMBOLIC_LINK = Rule(
     "Note a symbolic link that leads out of the tree.",
     "Links are never followed. What a link points to is migrated only if it is inside the tree.",
 )
-SUPPORT_PACKAGE = Rule(
-    "support-package",
-    "file",
-    "Write the `tpu_support` modules that the result imports.",
-    "Only the modules in use are written, where the importing file finds them. They are yours "
-    "from then on: one that exists is not overwritten, and none depends on tpumigrate.",
-)

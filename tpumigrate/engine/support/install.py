@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.support_location import home_for
-from tpumigrate.codemods.file_rules import SUPPORT_PACKAGE
+from tpumigrate.codemods.support_package import SUPPORT_PACKAGE
 from tpumigrate.config.settings import Settings, Target
 from tpumigrate.config.support import PACKAGE
 from tpumigrate.engine.migration import Outcome

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tpumigrate.codemods.file_rules import SUPPORT_PACKAGE
+from tpumigrate.codemods.support_package import SUPPORT_PACKAGE
 from tpumigrate.engine.smoke_result import Stage
 from tpumigrate.files.change import Change
 from tpumigrate.files.document import Document
