@@ -1,13 +1,16 @@
 """Brings a dependency file, or a notebook's `pip` lines, in line with the migrated code."""
 
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from tpumigrate.codemods.file_rules import NOTEBOOK_SETUP, REQUIREMENTS
-from tpumigrate.config.settings import Target
+from tpumigrate.config.settings import Settings, Target
 from tpumigrate.engine.migration import Outcome
+from tpumigrate.engine.support.bundle import bundle
+from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.requirements import (
     TARGET_RELEASE,
     TENSORFLOW,
@@ -15,10 +18,14 @@ from tpumigrate.environment.requirements import (
     Pin,
     encode_lines,
     is_requirements_list,
+    packages_for,
     pins_in,
+    read_lines,
 )
 from tpumigrate.files.change import Change
+from tpumigrate.files.discovery import Inventory
 from tpumigrate.files.notebook import Notebook
+from tpumigrate.files.selection import Selection
 from tpumigrate.findings import Finding, Status
 
 # A release of each that installs beside the target; a pin that admits it is fine.
@@ -40,9 +47,62 @@ _MUST_MATCH_TENSORFLOW = {
 _OLD_NOTEBOOK_PIN = re.compile(r"""(["']?)tensorflow(?:[-_]gpu)?(?:==1\.[\w.*]+|<2[\d.]*)\1""")
 
 
+def read_dependency_files(inventory: Inventory) -> list[DependencyFile]:
+    """Read the project's dependency files. Failures are added to `inventory.unreadable`."""
+    files = []
+    for path in inventory.dependency_files:
+        try:
+            files.append(DependencyFile(path, read_lines(path)))
+        except OSError as error:
+            inventory.unreadable.append((path, error.strerror or str(error)))
+    return files
+
+
 def update_dependencies(
-    path: Path, lines: list[str], target: Target, packages: list[str]
-) -> Outcome:
+    files: Iterable[DependencyFile],
+    selection: Selection,
+    versions: Mapping[Path, str | None],
+    migrated: Mapping[Path, Outcome],
+    settings: Settings,
+) -> tuple[list[Outcome], list[str]]:
+    """Return the edits to the selected dependency files, and the requirements to install.
+
+    `versions` has `tf1` or `tf2` for each source file, and `migrated` what the rules did to it.
+    """
+    target = settings.target
+    upgraded = {
+        path: outcome
+        for path, outcome in migrated.items()
+        if versions.get(path) == "tf1" or _has_new_api(outcome)
+    }
+    outcomes = []
+    for file in files:
+        below = [outcome for path, outcome in upgraded.items() if file.folder in path.parents]
+        if below and selection.includes(file.path) and REQUIREMENTS.is_enabled(settings):
+            outcomes.append(
+                _update_file(file.path, file.lines, target, _packages(_imports(below), target))
+            )
+    if not any(outcome.changes for outcome in upgraded.values()):
+        return outcomes, []
+    return outcomes, [TENSORFLOW[target], *_packages(_imports(upgraded.values()), target)]
+
+
+def _has_new_api(outcome: Outcome) -> bool:
+    """TensorFlow 2 code that only had a hazard fixed still runs on the release that it did."""
+    return bool(outcome.imported) and any(
+        finding.kind == "api" and finding.status == "fixed" for finding in outcome.findings
+    )
+
+
+def _imports(outcomes: Iterable[Outcome]) -> set[str]:
+    return {name for outcome in outcomes for name in outcome.imported}
+
+
+def _packages(imported: set[str], target: Target) -> list[str]:
+    return packages_for(bundle(imported, target)[1], target)
+
+
+def _update_file(path: Path, lines: list[str], target: Target, packages: list[str]) -> Outcome:
     """For a file that governs code which now needs the target TensorFlow, and `packages`."""
     outcome = Outcome()
     pins = list(pins_in(path, lines))
@@ -110,10 +170,12 @@ def _report_companions(outcome: Outcome, path: Path, pins: list[Pin], target: Ta
         outcome.report(REQUIREMENTS, path, "manual", message, pin.line)
 
 
-def update_notebook_setup(notebook: Notebook, target: Target, packages: list[str]) -> list[Finding]:
+def update_notebook_setup(notebook: Notebook, imported: set[str], target: Target) -> list[Finding]:
     """Edits the notebook's magics. The findings are placed in its joined text."""
     findings = []
-    wanted = " ".join(f'"{requirement}"' for requirement in [TENSORFLOW[target], *packages])
+    wanted = " ".join(
+        f'"{requirement}"' for requirement in [TENSORFLOW[target], *_packages(imported, target)]
+    )
 
     def report(index: int, status: Status, message: str) -> None:
         line = notebook.magic_lines[index]

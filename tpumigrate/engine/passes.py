@@ -20,8 +20,6 @@ from tpumigrate.editing.editor import Editor
 from tpumigrate.engine.dependencies import update_notebook_setup
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.source import Source, read_source
-from tpumigrate.engine.support.bundle import bundle
-from tpumigrate.environment.requirements import packages_for
 from tpumigrate.files.change import Change
 from tpumigrate.files.document import Unreadable
 from tpumigrate.files.notebook import Notebook
@@ -103,8 +101,7 @@ def _migrate(source: Source, knowledge: ProjectContext, settings: Settings) -> O
         _check(text)
     findings = sorted(file.findings)
     if isinstance(source.document, Notebook) and file.allows(NOTEBOOK_SETUP, source.module.root):
-        packages = packages_for(bundle(file.imports.modules, settings.target)[1], settings.target)
-        findings += update_notebook_setup(source.document, settings.target, packages)
+        findings += update_notebook_setup(source.document, file.imports.modules, settings.target)
     outcome.findings += source.place(findings)
     if text != source.document.text or isinstance(source.document, Notebook):
         if (new := source.document.encode(text)) != source.data:

@@ -10,15 +10,19 @@ from tpumigrate.analysis.context import ProjectContext, analyses_for
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.versions import Versions
 from tpumigrate.codemods import all_rules
-from tpumigrate.codemods.file_rules import FILE_ERROR, REQUIREMENTS, SYMBOLIC_LINK
+from tpumigrate.codemods.file_rules import FILE_ERROR, SYMBOLIC_LINK
 from tpumigrate.config.pyproject import checked, read_settings
 from tpumigrate.config.settings import Settings
-from tpumigrate.engine.completion import Completion
+from tpumigrate.engine.dependencies import read_dependency_files, update_dependencies
 from tpumigrate.engine.migration import Migration, Outcome
 from tpumigrate.engine.passes import Passes, Study
 from tpumigrate.engine.support.install import update_support
 from tpumigrate.engine.workers import Workers
-from tpumigrate.environment.requirements import is_dependency_file, pinned_versions, read_lines
+from tpumigrate.environment.dependency_files import (
+    DependencyFile,
+    is_dependency_file,
+    pinned_versions,
+)
 from tpumigrate.files.discovery import Inventory, project_root, take_inventory
 from tpumigrate.files.selection import Selection
 from tpumigrate.names.replacements import api_name
@@ -84,12 +88,12 @@ def _migrate_project(
     all_rules()
     api_name("tensorflow.contrib")
     sources = inventory.sources
-    lists = _read_dependency_files(inventory)
+    dependency_files = read_dependency_files(inventory)
     editable = list(filter(selection.includes, sources))
     passes = Passes(settings, inventory.in_memory, set(editable))
     with Workers(passes, sources, settings.jobs) as workers:
         studies = dict(progress(workers.for_each(Passes.study, sources), len(sources), "Reading"))
-        knowledge = _conclude(inventory, lists, studies, settings)
+        knowledge = _conclude(inventory, dependency_files, studies, settings)
         workers.tell_all(Passes.learn, knowledge)
         programs = knowledge.project.tensorflow_programs
         due = [path for path in editable if path in programs or studies[path].needs_second_pass]
@@ -97,24 +101,22 @@ def _migrate_project(
 
     outcomes = [*(studies[path].outcome for path in editable), *migrated.values()]
     outcomes.append(_report_skipped(inventory, selection, settings))
-    completion = Completion(knowledge, migrated, settings.target)
     imported = {path: outcome.imported for path, outcome in migrated.items()}
     outcomes += update_support(knowledge.project, inventory, selection, imported, settings)
-    if REQUIREMENTS.is_enabled(settings):
-        outcomes += completion.dependency_files(
-            {p: lists[p] for p in lists if selection.includes(p)}
-        )
-    migration.add(outcomes, completion.to_install(), len(editable))
+    updated, to_install = update_dependencies(
+        dependency_files, selection, knowledge.versions.of, migrated, settings
+    )
+    migration.add([*outcomes, *updated], to_install, len(editable))
 
 
 def _conclude(
     inventory: Inventory,
-    lists: dict[Path, list[str]],
+    dependency_files: list[DependencyFile],
     studies: Mapping[Path, Study],
     settings: Settings,
 ) -> ProjectContext:
     facts = {path: found for path in inventory.sources if (found := studies[path].facts)}
-    project = Project(inventory.root, facts, pinned_versions(lists))
+    project = Project(inventory.root, facts, pinned_versions(dependency_files))
     versions = Versions(project, settings.source)
     answers = {
         survey.name: survey.conclude(
@@ -136,13 +138,3 @@ def _report_skipped(inventory: Inventory, selection: Selection, settings: Settin
             message = f"This link is not followed. Migrate {os.readlink(link)} on its own."
             outcome.report(SYMBOLIC_LINK, link, "note", message)
     return outcome
-
-
-def _read_dependency_files(inventory: Inventory) -> dict[Path, list[str]]:
-    lines = {}
-    for path in inventory.dependency_files:
-        try:
-            lines[path] = read_lines(path)
-        except OSError as error:
-            inventory.unreadable.append((path, error.strerror or str(error)))
-    return lines

@@ -16,7 +16,6 @@ TARGET_RELEASE = {"estimator": "2.15.1", "keras": "2.22.0"}
 TENSORFLOW_PACKAGES = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly"}
 _PROVIDERS = {"tf_slim": "tf-slim>=1.1.0", "tf_keras": "tf-keras", "tensorboard": "tensorboard"}
 
-_MANIFESTS = ("setup.py", "setup.cfg", "pyproject.toml", "environment.y*ml", "Pipfile")
 _CLAUSE = r"(?:[=<>!~]=|[<>=^])[ \t]*\d[\w.*+]*"
 _PIN = re.compile(
     r"(?<![\w./-])(?P<name>[A-Za-z][\w.-]*)(?:\[[\w, -]*\])?"
@@ -45,10 +44,6 @@ class Pin:
 def is_requirements_list(path: Path) -> bool:
     listed = fnmatch(path.name, "*requirements*.txt")
     return listed or (path.parent.name == "requirements" and path.suffix == ".txt")
-
-
-def is_dependency_file(path: Path) -> bool:
-    return is_requirements_list(path) or any(fnmatch(path.name, name) for name in _MANIFESTS)
 
 
 def pins_in(path: Path, lines: Iterable[str]) -> Iterator[Pin]:
@@ -83,20 +78,6 @@ def read_lines(path: Path) -> list[str]:
 
 def encode_lines(lines: Iterable[str]) -> bytes:
     return "".join(lines).encode("utf-8", "surrogateescape")
-
-
-def pinned_versions(files: dict[Path, list[str]]) -> dict[Path, str]:
-    """By folder, `tf1` or `tf2` where the pins there agree."""
-    found: dict[Path, set[str]] = {}
-    for path, lines in files.items():
-        for pin in pins_in(path, lines):
-            if pin.name in TENSORFLOW_PACKAGES and (version := pin.written_for):
-                found.setdefault(governed_folder(path), set()).add(version)
-    return {folder: versions.pop() for folder, versions in found.items() if len(versions) == 1}
-
-
-def governed_folder(path: Path) -> Path:
-    return path.parent.parent if path.parent.name == "requirements" else path.parent
 
 
 def packages_for(imported: Iterable[str], target: Target) -> list[str]:

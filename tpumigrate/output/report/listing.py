@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token, _TokenType
 
-from tpumigrate.environment.requirements import is_dependency_file
+from tpumigrate.environment.dependency_files import is_dependency_file
 from tpumigrate.files.document import Document, Unreadable
 from tpumigrate.output.wording import printable
 
