@@ -1,4 +1,4 @@
-"""Run a script of the test's own under the probe, with fake cloud commands first on PATH."""
+"""Run a script of the test's own instrumented, with fake cloud commands first on PATH."""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ def _isolation(network):
 
 
 # Set to TensorFlow 1.15's interpreter to check the guards there too.
-PYTHON = os.environ.get("TPUMIGRATE_PROBE_PYTHON", sys.executable)
+PYTHON = os.environ.get("TPUMIGRATE_GUARDED_PYTHON", sys.executable)
 ISOLATED = _isolation("off").strip()
 needs_namespaces = pytest.mark.skipif(not ISOLATED, reason="no network namespaces here")
 
@@ -44,7 +44,7 @@ def fake_cloud_commands(tmp_path, monkeypatch):
     return lambda log: "FAKE-COMMAND-RAN" in log or (tmp_path / "ran").exists()
 
 
-def probe(
+def run_script(
     tmp_path, source, *, command="main.py", changes=None, mode="cpu", python=PYTHON, **settings
 ):
     project = tmp_path / "project"
@@ -64,26 +64,26 @@ def probe(
 
 
 # Runs each script named in its arguments, and goes on after an error: one start of TensorFlow.
-EACH = """
+RUN_EACH_SCRIPT = """
     import os, runpy, shlex, sys
-    from tpumigrate_probe import blame, budget, journal
+    from tpumigrate_instrumentation import tracebacks, step_limit, event_log
 
     for command in sys.argv[1:]:
         sys.argv = shlex.split(command)
-        budget._sites.clear()
-        budget.made_up.clear()
-        journal.emit("script", command=command)
+        step_limit._sites.clear()
+        step_limit.fake_results.clear()
+        event_log.emit("script", command=command)
         try:
             runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
-        except journal.ScriptEnded as end:
-            journal.note(str(end))
+        except step_limit.ScriptEnded as end:
+            event_log.note(str(end))
         except Exception as error:
-            blame.report(error)
+            tracebacks.report(error)
     """
 
 
 def by_script(run, *kinds):
-    """The events of a run of EACH."""
+    """The events of a run of RUN_EACH_SCRIPT."""
     assert run.events("finished"), run.log
     events = {}
     for event in run.events("script", *kinds):

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.smoke.harness import needs_namespaces, probe, write
+from tests.smoke.harness import needs_namespaces, run_script, write
 from tpumigrate.engine.smoke_result import Failure, Loss, SmokeResult, Stage
 from tpumigrate.findings import Finding
 from tpumigrate.smoke import preflight
 from tpumigrate.smoke.command import parse_command
-from tpumigrate.smoke.explanation import explained
+from tpumigrate.smoke.explanation import with_rule
 from tpumigrate.smoke.failure import failure_of, original_line
 from tpumigrate.smoke.options import SmokeOptions, take_smoke_options
 from tpumigrate.smoke.runner import run_smoke
@@ -130,7 +130,7 @@ def test_runs_that_do_not_pass(smoke, source, error):
 
 @needs_namespaces
 def test_the_time_limit_says_where_the_script_was(tmp_path):
-    run = probe(tmp_path, "import threading\nthreading.Event().wait(100)", timeout=5)
+    run = run_script(tmp_path, "import threading\nthreading.Event().wait(100)", timeout=5)
     failure = failure_of(run, "cpu_run", 5)
     assert "time limit of 5 s" in failure.error and failure.line == 2
 
@@ -145,7 +145,7 @@ def test_a_rewritten_line_maps_to_the_one_most_like_it():
 def test_of_two_rules_for_one_error_the_one_that_was_found_explains_it(tmp_path, rule):
     error = "The features to the model returned by input_fn must have static shape."
     finding = Finding("b.py", 3, 1, rule, "tpu", "manual", "What to do.")
-    failure = explained(Failure("tpu_dry_run", error, "a.py", 9), [finding], tmp_path, "estimator")
+    failure = with_rule(Failure("tpu_dry_run", error, "a.py", 9), [finding], tmp_path, "estimator")
     assert (failure.rule, failure.hint) == (rule, str(finding))
 
 
@@ -153,7 +153,7 @@ def test_an_unknown_error_is_explained_by_what_was_left_to_do_on_its_line(tmp_pa
     finding = Finding("a.py", 9, 1, "missing-name", "api", "manual", "It is gone.")
     for line, rule in [(9, "missing-name"), (8, None)]:
         failure = Failure("cpu_run", "Oops", "a.py", line)
-        assert explained(failure, [finding], tmp_path, "estimator").rule == rule
+        assert with_rule(failure, [finding], tmp_path, "estimator").rule == rule
 
 
 def test_the_json_is_strict():

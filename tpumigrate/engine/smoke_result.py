@@ -28,7 +28,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Loss:
-    """One step of one call. `before` is the original's loss, known only to parity."""
+    """The loss at one step of one call. `before` is the original's, if that was run too."""
 
     call: str  # "train", "evaluate", then "train 2" and so on.
     step: int  # From 1 in each call.
@@ -38,7 +38,7 @@ class Loss:
 
 @dataclass(frozen=True)
 class VariableDifference:
-    """A shape is None on the side that lacks the variable."""
+    """One variable in the original run and in the migrated one. A missing one has no shape."""
 
     name: str
     shape_before: tuple[int, ...] | None
@@ -49,12 +49,14 @@ class VariableDifference:
 
 @dataclass(frozen=True)
 class Parity:
+    """How the migrated code's numbers compare with the original's."""
+
     losses: tuple[Loss, ...] = ()
     variables: tuple[VariableDifference, ...] = ()
-    pinned: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = ()  # What was made deterministic in both runs.
     first_difference: str | None = None
     data_differed: bool | None = None  # None where the batches could not be seen.
-    tolerance: float = 1e-5
+    tolerance: float = 0.0  # Absolute up to 1, and relative above.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The smoke run: checks that migrated code runs, builds for a TPU, and keeps its numbers."""

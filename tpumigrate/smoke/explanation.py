@@ -12,8 +12,8 @@ from tpumigrate.engine.smoke_result import Failure
 from tpumigrate.findings import Finding
 
 
-def explained(failure: Failure, findings: Sequence[Finding], root: Path, target: str) -> Failure:
-    """By the error that a rule prevents, or else by what a rule left to do on that line."""
+def with_rule(failure: Failure, findings: Sequence[Finding], root: Path, target: str) -> Failure:
+    """Add the rule that prevents this error, or else the one with a manual finding on its line."""
 
     def distance(finding: Finding) -> tuple[bool, bool]:
         same_line = finding.line == failure.line and failure.line_in == "original"

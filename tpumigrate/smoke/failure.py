@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tpumigrate.engine.smoke_result import Failure, StageName
-from tpumigrate.smoke.probe.journal import is_support, is_users
+from tpumigrate.smoke.instrumentation.stack import is_support_file, is_user_file
 from tpumigrate.smoke.process import Run
 
-Places = Iterable[Sequence[str | int]]  # Files in the scratch copy and lines, innermost first.
+Frames = Iterable[Sequence[str | int]]  # Files in the scratch copy and lines, innermost first.
 
-_MOST_ERROR_LINES = 12
+_MAX_ERROR_LINES = 12
 # From here on, TensorFlow quotes stacks, which the log has.
 _STACKS = re.compile(r"\n\s*(Errors may have originated|Original stack trace|Stack trace for op)")
 _NOISE = re.compile(r"Node: '[^'\n]*'\n|The op is created at:.*\n.*|tf2xla conversion failed.*")
@@ -28,11 +28,11 @@ class Location:
     source: str
 
 
-def locate(run: Run, places: Places) -> Location | None:
-    """The first place in the user's own code, or else in the support code that was added."""
-    found = [(Path(run.in_users_terms(str(copy))), int(line)) for copy, line in places]
+def locate(run: Run, frames: Frames) -> Location | None:
+    """The innermost frame in the user's own code, or else in the support package."""
+    found = [(Path(run.with_real_paths(str(copy))), int(line)) for copy, line in frames]
     found = [(Path(os.path.normpath(path)), line) for path, line in found]
-    found.sort(key=lambda place: is_support(str(place[0])))
+    found.sort(key=lambda frame: is_support_file(str(frame[0])))
     if not found:
         return None
     path, line = found[0]
@@ -45,7 +45,7 @@ def locate(run: Run, places: Places) -> Location | None:
 
 
 def original_line(before: list[bytes], after: list[bytes], line: int) -> int | None:
-    """The line that became `line`; None for one that the migration added."""
+    """The number in `before` of line `line` of `after`; None for a line that was added."""
     matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
     for tag, start, end, new_start, new_end in matcher.get_opcodes():
         if new_start < line <= new_end and tag != "insert":
@@ -62,24 +62,26 @@ def original_line(before: list[bytes], after: list[bytes], line: int) -> int | N
 
 def failure_of(run: Run, stage: StageName, timeout: float) -> Failure | None:
     if errors := run.events("error"):
-        text, places = errors[0]["text"], errors[0]["places"]
+        text, frames = errors[0]["text"], errors[0]["frames"]
     elif run.events("finished") or run.exit_status == 0:
         return None
     else:
-        places = next((event["places"] for event in reversed(run.events("call"))), [])
-        last_words = "\n".join(run.log.strip().splitlines()[-3:])
-        text = f"the process ended with status {run.exit_status}\n{last_words}"
+        frames = next((event["frames"] for event in reversed(run.events("call"))), [])
+        log_tail = "\n".join(run.log.strip().splitlines()[-3:])
+        text = f"the process ended with status {run.exit_status}\n{log_tail}"
         if run.timed_out:
             text = f"the time limit of {timeout:g} s was reached; --smoke-timeout raises it"
             stacks = re.findall(r'File "([^"\n]+\.py)", line (\d+) in ', run.raw_log)
-            places = [place for place in stacks if is_users(place[0], str(run.folder))] or places
-    return described(run, stage, text, places)
+            frames = [
+                frame for frame in stacks if is_user_file(frame[0], str(run.folder))
+            ] or frames
+    return failure_from_error(run, stage, text, frames)
 
 
-def described(run: Run, stage: StageName, text: str, places: Places) -> Failure:
-    text = run.in_users_terms(text)
+def failure_from_error(run: Run, stage: StageName, text: str, frames: Frames) -> Failure:
+    text = run.with_real_paths(text)
     failure = Failure(stage, _shortened(text), hint=_hint(run, text))
-    if where := locate(run, places):
+    if where := locate(run, frames):
         failure = replace(failure, path=where.path, line=where.line, source=where.source)
         return failure if where.in_original else replace(failure, line_in="migrated")
     return failure
@@ -93,14 +95,14 @@ def _shortened(text: str) -> str:
     if len(lines) > 1 and lines[0].endswith(("in user code:", "in converted code:", "error:")):
         name = lines.pop(0).partition(":")[0]
         lines[0] = lines[0] if lines[0].startswith(name) else f"{name}: {lines[0]}"
-    return "\n".join(lines[:_MOST_ERROR_LINES])
+    return "\n".join(lines[:_MAX_ERROR_LINES])
 
 
 def _hint(run: Run, text: str) -> str | None:
     if url := re.search(r"\b(?!grpc|http)[a-z][a-z0-9]*://[^/\s'\";]+", text):
         return f"Buckets start empty here. --smoke-bucket {url[0]}=FOLDER gives one its files."
     if re.search(r"No OpKernel.* '\w*TPU", text):
-        return "There is no stand-in for this use of the TPU. Give the command its CPU flags."
+        return "The fake TPU cannot do this. Give the command its CPU flags."
     if "Read-only file system" in text:
         return "The smoke run refuses writes outside its scratch copy that it cannot redirect."
     if re.search("Network is unreachable|name resolution|Connection refused", text):

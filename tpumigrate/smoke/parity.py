@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tpumigrate.engine.smoke_result import Loss, Parity, VariableDifference
-from tpumigrate.smoke.probe.journal import TOLERANCE
+from tpumigrate.smoke.instrumentation.config import TOLERANCE
 from tpumigrate.smoke.process import Run
-from tpumigrate.smoke.scratch import PROBE_PACKAGE
+from tpumigrate.smoke.scratch import INSTRUMENTATION_PACKAGE
 
-PINNED = (
+DETERMINISM = (
     "op seeds, numbered in call order in model_fn and in input_fn",
     "the seeds of Python, NumPy and string hashing",
     "shuffles: seeded, the same in every epoch, and not fused with repeat",
@@ -23,7 +23,7 @@ PINNED = (
 # The order in which things happen within a step.
 _ORDER = {"batch": 0, "loss": 1, "variables": 2, "results": 3}
 
-Key = tuple[str, int, str]  # The call, the step, and what was kept.
+Key = tuple[str, int, str]  # The call, the step, and what was saved.
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class _Difference:
 
 def _measure(before: Run, after: Run, python: str) -> dict[Key, dict[str, list[Any]]]:
     old, new = (
-        {(e["call"], e["step"], e["what"]): e["path"] for e in run.events("kept")}
+        {(e["call"], e["step"], e["what"]): e["path"] for e in run.events("saved")}
         for run in (before, after)
     )
     shared = [key for key in old if key in new]
-    program = str(after.folder / PROBE_PACKAGE / "compare.py")
+    program = str(after.folder / INSTRUMENTATION_PACKAGE / "compare.py")
     answer = subprocess.run(
         [
             python,
@@ -70,7 +70,7 @@ def _value_differences(key: Key, measured: dict[str, list[Any]]) -> Iterator[_Di
 
 
 def _loss_differences(before: Run, after: Run, losses: list[Loss]) -> Iterator[_Difference]:
-    """Also fills `losses`."""
+    """The steps whose losses differ. Every step's pair of losses is appended to `losses`."""
     old, new = (
         {(e["call"], e["step"]): e["loss"] for e in run.events("step")} for run in (before, after)
     )
@@ -112,7 +112,8 @@ def compare(before: Run, after: Run, python: str) -> Parity:
     return Parity(
         losses=tuple(losses),
         variables=_variables(measured),
-        pinned=PINNED,
+        pinned=DETERMINISM,
+        tolerance=TOLERANCE,
         first_difference=_describe(differences, data_differed) if differences else None,
         data_differed=data_differed,
     )
@@ -130,7 +131,7 @@ def _describe(differences: list[_Difference], data_differed: bool | None) -> str
 
 
 def _variables(measured: dict[Key, dict[str, list[Any]]]) -> tuple[VariableDifference, ...]:
-    """Each variable at the step where it was furthest off."""
+    """Each variable's largest difference over all steps."""
     found: dict[str, list[VariableDifference]] = {}
     for key, values in measured.items():
         for name, (old, new, gap, within) in values.items() if key[2] == "variables" else ():

@@ -1,4 +1,4 @@
-"""What must hold before any of the user's code is started."""
+"""Check the interpreters and the isolation before any of the user's code starts."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from pathlib import Path
 ISOLATION = (sys.executable, "-I", str(Path(__file__).with_name("isolation.py")))
 
 # Lists what is installed beside TensorFlow, without the seconds that importing it takes.
-_NEIGHBOURS = """
+_LIST_PACKAGES = """
 import importlib.util, pathlib
 for name in "tensorflow", "tensorflow_estimator", "tf_keras":
     spec = importlib.util.find_spec(name)
@@ -19,7 +19,7 @@ for name in "tensorflow", "tensorflow_estimator", "tf_keras":
         print(name, *(path.name for path in site.glob("t*-info")))
 """
 _RELEASE = re.compile(r"\b(?:tensorflow(?:_(?:cpu|gpu|macos|tpu))?|tf_nightly\w*)-(\d+)\.(\d+)")
-_NEEDS = {
+_REQUIRED = {
     "estimator": ("TensorFlow 2.15", "tensorflow_estimator", "tensorflow==2.15.1 tf-slim==1.1.0"),
     "keras": (
         "TensorFlow 2.16 or later with tf-keras",
@@ -36,7 +36,7 @@ class CannotRun(Exception):
 def _installed(python: str) -> str:
     try:
         found = subprocess.run(
-            [python, "-c", _NEIGHBOURS], capture_output=True, text=True, cwd="/", timeout=60
+            [python, "-c", _LIST_PACKAGES], capture_output=True, text=True, cwd="/", timeout=60
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise CannotRun(f"{python} cannot be run: {error}") from None
@@ -44,7 +44,7 @@ def _installed(python: str) -> str:
 
 
 def check_target(python: str, target: str) -> None:
-    wanted, companion, packages = _NEEDS[target]
+    wanted, companion, packages = _REQUIRED[target]
     installed = _installed(python)
     names = {line.split()[0] for line in installed.splitlines() if line.strip()}
     fits = {"tensorflow", companion} <= names

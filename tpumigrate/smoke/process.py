@@ -1,4 +1,4 @@
-"""Run the command once under the probe, in a scratch folder of its own."""
+"""Run the user's command in an instrumented process, with a scratch folder of its own."""
 
 import contextlib
 import json
@@ -14,9 +14,9 @@ from typing import Any
 
 from tpumigrate.smoke import scratch
 from tpumigrate.smoke.command import Command
+from tpumigrate.smoke.instrumentation.config import CONFIG_VARIABLE, Config
 from tpumigrate.smoke.options import SmokeOptions
 from tpumigrate.smoke.preflight import ISOLATION
-from tpumigrate.smoke.probe.journal import PLAN_VARIABLE, Plan
 
 Event = dict[str, Any]
 
@@ -27,7 +27,7 @@ _ENVIRONMENT = {
     "NO_GCE_CHECK": "true",
 }
 _PARITY_ENVIRONMENT = {"PYTHONHASHSEED": "0", "TF_ENABLE_ONEDNN_OPTS": "0"}
-_SECONDS_BETWEEN_SIGNS = 15
+_PROGRESS_SECONDS = 15
 
 
 class Run:
@@ -46,15 +46,15 @@ class Run:
         self.title, self.changes, self._options = title, changes, options
         self.folder = folder.resolve()
         self.folder.mkdir()
-        self.mirror = scratch.prepare(self.folder, root, changes, options.buckets)
+        self.overlay = scratch.prepare(self.folder, root, changes, options.buckets)
         self.timed_out = False
         self.exit_status: int | None = None
 
         words = list(command.words)
         if words[0] != "-m":
-            words[0] = self.mirror.for_writing(words[0])
-        plan = Plan(mode, str(self.folder), str(root), words, options.steps)
-        self._start_folder = self.mirror.for_writing(str(command.folder))
+            words[0] = self.overlay.for_writing(words[0])
+        config = Config(mode, str(self.folder), str(root), words, options.steps)
+        self._start_folder = self.overlay.for_writing(str(command.folder))
         self._environment = {
             **os.environ,
             **command.environment,
@@ -62,11 +62,11 @@ class Run:
             **(_PARITY_ENVIRONMENT if mode == "parity" else {}),
             "TMPDIR": str(self.folder / "tmp"),
             "PWD": self._start_folder,
-            PLAN_VARIABLE: json.dumps(asdict(plan)),
+            CONFIG_VARIABLE: json.dumps(asdict(config)),
         }
         start = (
             f"import sys; sys.path = [{str(self.folder)!r}, *filter(None, sys.path)];"
-            f" from {scratch.PROBE_PACKAGE} import main; del sys.path[0]; main.main()"
+            f" from {scratch.INSTRUMENTATION_PACKAGE} import main; del sys.path[0]; main.main()"
         )
         network = "on" if options.allow_network else "off"
         self._words = [*ISOLATION, str(self.folder), network, python, "-c", start]
@@ -111,14 +111,14 @@ class Run:
 
     @property
     def log(self) -> str:
-        return self.in_users_terms(self.raw_log)
+        return self.with_real_paths(self.raw_log)
 
-    def in_users_terms(self, text: str) -> str:
-        """Name the real files and buckets instead of their places in the scratch folder."""
-        return self.mirror.outside_names(text)
+    def with_real_paths(self, text: str) -> str:
+        """Replace paths in the scratch folder with those of the real files and buckets."""
+        return self.overlay.real_names(text)
 
     @property
-    def doing(self) -> str:
+    def progress(self) -> str:
         latest = self.events("call", "step", "built")
         if not latest:
             return f"{self.title}: starting"
@@ -128,9 +128,9 @@ class Run:
 
 
 def run_together(runs: Sequence[Run]) -> None:
-    """Run until all have ended, with a sign of progress on standard error."""
+    """Run until all have ended, showing progress on standard error."""
     started = time.monotonic()
-    shown_at = -float(_SECONDS_BETWEEN_SIGNS)
+    shown_at = -float(_PROGRESS_SECONDS)
     live = sys.stderr.isatty()
     with contextlib.ExitStack() as stack:
         _exit_on_termination(stack)
@@ -140,9 +140,9 @@ def run_together(runs: Sequence[Run]) -> None:
             run.start(stack)
         while running := [run for run in runs if run.is_running()]:
             seconds = time.monotonic() - started
-            if seconds - shown_at >= (0.5 if live else _SECONDS_BETWEEN_SIGNS):
+            if seconds - shown_at >= (0.5 if live else _PROGRESS_SECONDS):
                 shown_at = seconds
-                line = f"{running[0].doing} ({seconds:.0f} s)"
+                line = f"{running[0].progress} ({seconds:.0f} s)"
                 print(
                     f"\r\x1b[K{line}" if live else f"{line}\n", end="", file=sys.stderr, flush=True
                 )
@@ -150,7 +150,7 @@ def run_together(runs: Sequence[Run]) -> None:
 
 
 def _exit_on_termination(stack: contextlib.ExitStack) -> None:
-    """The runs are in sessions of their own, and would outlive a tool that is simply ended."""
+    """Stop the runs on SIGTERM and SIGHUP, which do not reach their separate sessions."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         with contextlib.suppress(ValueError):  # Not the main thread.
             before = signal.signal(number, lambda number, _frame: sys.exit(128 + number))

@@ -20,10 +20,10 @@ from tpumigrate.engine.smoke_result import (
 from tpumigrate.findings import Finding
 from tpumigrate.smoke import parity, preflight
 from tpumigrate.smoke.command import Command, parse_command
-from tpumigrate.smoke.explanation import explained
+from tpumigrate.smoke.explanation import with_rule
 from tpumigrate.smoke.failure import failure_of, locate
+from tpumigrate.smoke.instrumentation.config import TOLERANCE
 from tpumigrate.smoke.options import SmokeOptions
-from tpumigrate.smoke.probe.journal import TOLERANCE
 from tpumigrate.smoke.process import Run, run_together
 
 _LONG_LOOP_NOTE = (
@@ -50,14 +50,14 @@ def run_smoke(
     findings: Sequence[Finding],
     folders: Sequence[Path] = (),
 ) -> SmokeResult:
-    """Raises click.UsageError for a command that names no script."""
+    """Run the three stages. Raises click.UsageError for a command that names no script."""
     starts = [Path.cwd(), *(path if path.is_dir() else path.parent for path in folders), root]
     command = parse_command(options.command, starts)
     changes = {path.resolve(): content for path, content in migrated.items()}
     with tempfile.TemporaryDirectory(prefix="tpumigrate-smoke-") as folder:
         result = _Smoke(options, command, root.resolve(), changes, target, Path(folder)).run()
     if result.failure:
-        result = replace(result, failure=explained(result.failure, findings, root, target))
+        result = replace(result, failure=with_rule(result.failure, findings, root, target))
     if not result.log:
         return result
     with tempfile.NamedTemporaryFile(
@@ -155,7 +155,7 @@ class _Smoke:
         if not built:
             raise _Skipped("the command connects to a TPU but runs no step on it")
         sizes = " and ".join(dict.fromkeys(str(event["cores"]) for event in built))
-        shown = f"built for a pretend {sizes}-core TPU, and compiled with XLA on the CPU"
+        shown = f"built for a fake {sizes}-core TPU, and compiled with XLA on the CPU"
         return shown + self._long_loop([e for run in passes for e in run.events("long_loop")])
 
     def _long_loop(self, compared: list[dict[str, float]]) -> str:
@@ -184,7 +184,7 @@ class _Smoke:
         if compared.first_difference:
             raise _Failed(Failure("parity", compared.first_difference))
         losses = sum(None not in (loss.before, loss.after) for loss in compared.losses)
-        results = any(event["what"] == "results" for event in after.events("kept"))
+        results = any(event["what"] == "results" for event in after.events("saved"))
         if not (losses or compared.variables or results):
             raise _Skipped("the command gave no loss, variable or result to compare")
         gap = max((v.largest_difference or 0 for v in compared.variables), default=0)
@@ -197,9 +197,9 @@ class _Smoke:
         held = {}
         for run in self.runs:
             for event in run.events("held_back"):
-                key = event["kind"], run.in_users_terms(event["what"])
+                key = event["kind"], run.with_real_paths(event["what"])
                 if key not in held:
-                    where = locate(run, event["places"])
+                    where = locate(run, event["frames"])
                     place = (where.path, where.line) if where and where.in_original else ()
                     held[key] = HeldBack(*key, *place)
         return list(held.values())

@@ -1,13 +1,13 @@
-"""Lay out the scratch folder of one run: the project's copy, the buckets and the probe."""
+"""Set up one run's scratch folder: the project's copy, the buckets and the instrumentation."""
 
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tpumigrate.smoke.probe.mirror import Mirror
+from tpumigrate.smoke.instrumentation.overlay import Overlay
 
-PROBE_PACKAGE = "tpumigrate_probe"
+INSTRUMENTATION_PACKAGE = "tpumigrate_instrumentation"
 
 
 def _sources(root: Path) -> Iterator[str]:
@@ -21,19 +21,23 @@ def _sources(root: Path) -> Iterator[str]:
 
 def prepare(
     scratch: Path, root: Path, changes: Mapping[Path, bytes], buckets: Sequence[tuple[str, Path]]
-) -> Mirror:
-    """Source files are copied; all else is linked, and copied only if the script writes to it."""
+) -> Overlay:
+    """Copy the source files. Other files are linked, and copied only if the script writes them."""
     (scratch / "tmp").mkdir()
     ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(__file__).with_name("probe"), scratch / PROBE_PACKAGE, ignore=ignore)
-    mirror = Mirror(str(scratch))
+    shutil.copytree(
+        Path(__file__).with_name("instrumentation"),
+        scratch / INSTRUMENTATION_PACKAGE,
+        ignore=ignore,
+    )
+    overlay = Overlay(str(scratch))
     for source in _sources(root):
         if os.access(source, os.R_OK):
-            mirror.for_writing(source)
+            overlay.for_writing(source)
     for path, content in changes.items():
-        copy = Path(mirror.for_writing(str(path)))
+        copy = Path(overlay.for_writing(str(path)))
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(content)
     for url, folder in sorted(buckets):
-        mirror.link(url, str(folder))
-    return mirror
+        overlay.link(url, str(folder))
+    return overlay

@@ -3,17 +3,17 @@
 import shutil
 from pathlib import Path
 
-from tests.smoke.harness import EACH, by_script, needs_namespaces, probe
+from tests.smoke.harness import RUN_EACH_SCRIPT, by_script, needs_namespaces, run_script
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.pipeline import migrate_paths
-from tpumigrate.smoke.explanation import explained
-from tpumigrate.smoke.failure import described
+from tpumigrate.smoke.explanation import with_rule
+from tpumigrate.smoke.failure import failure_from_error
 
 pytestmark = needs_namespaces
 
 HAZARDS = Path(__file__).parents[2] / "golden" / "smoke_hazards"
 CLEAN = "batched_host_call.py"
-CAUSES = {  # The rule, and a part of the line that is blamed.
+CAUSES = {  # The rule, and a part of the line that is reported.
     "growing_loop.py": ("tpu-growing-loop", "tf.range(4)"),
     "host_call_scalar.py": ("tpu-host-call-scalar", "host_call"),
     "missing_cross_shard.py": ("tpu-cross-shard", "# hazard"),
@@ -31,10 +31,10 @@ def dry_run(tmp_path, **settings):
         migration = migrate_paths([project / script], Settings(**settings))
         changes.update({change.path: change.new for change in migration.changes})
     command = f"ON_TPU=1 main.py {' '.join(CAUSES)} {CLEAN}"
-    return probe(tmp_path, EACH, command=command, changes=changes, mode="graph")
+    return run_script(tmp_path, RUN_EACH_SCRIPT, command=command, changes=changes, mode="graph")
 
 
-def test_each_hazard_is_blamed_on_its_own_line_and_rule(tmp_path, target):
+def test_each_hazard_is_traced_to_its_own_line_and_rule(tmp_path, target):
     run = dry_run(tmp_path, target=target, ignore=("tpu",))
     errors = by_script(run, "error")
     assert errors.pop(CLEAN) == []
@@ -42,8 +42,8 @@ def test_each_hazard_is_blamed_on_its_own_line_and_rule(tmp_path, target):
         assert errors.pop("ref_variable.py") == []
     for script, (error,) in errors.items():
         rule, line = CAUSES[script]
-        failure = described(run, "tpu_dry_run", error["text"], error["places"])
-        failure = explained(failure, [], tmp_path / "project", target)
+        failure = failure_from_error(run, "tpu_dry_run", error["text"], error["frames"])
+        failure = with_rule(failure, [], tmp_path / "project", target)
         assert (Path(failure.path).name, failure.line_in) == (script, "original"), failure
         assert line in (HAZARDS / script).read_text().splitlines()[failure.line - 1], failure
         assert failure.rule == rule, failure

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.smoke.harness import needs_namespaces, probe, succeeded
+from tests.smoke.harness import needs_namespaces, run_script, succeeded
 from tpumigrate.smoke.parity import compare
 
 pytestmark = needs_namespaces
@@ -16,14 +16,14 @@ def test_wrong_migrations_fail(tmp_path, migrated_programs, target):
     def run(old="", new=""):
         assert old in source
         changed = source.replace(old, new)
-        return succeeded(probe(tmp_path, changed, command="main.py train", mode="parity"))
+        return succeeded(run_script(tmp_path, changed, command="main.py train", mode="parity"))
 
     original = run()
 
     epsilon = compare(original, run("1e-12", "1e-3"), sys.executable)
     assert epsilon.first_difference.startswith("at step 1 of train, the loss was")
     assert "variable gamma differs" in epsilon.first_difference
-    assert epsilon.data_differed is False
+    assert (epsilon.data_differed, epsilon.tolerance) == (False, 1e-5)
     assert epsilon.losses[0].before != pytest.approx(epsilon.losses[0].after, abs=1e-5)
 
     name = compare(original, run('"gamma"', '"scale"'), sys.executable)

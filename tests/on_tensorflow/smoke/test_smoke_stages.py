@@ -1,9 +1,9 @@
-"""What the stand-in does with each way of training."""
+"""What the fake TPU does with each way of training."""
 
 import numpy as np
 import pytest
 
-from tests.smoke.harness import EACH, by_script, needs_namespaces, probe, succeeded
+from tests.smoke.harness import RUN_EACH_SCRIPT, by_script, needs_namespaces, run_script, succeeded
 
 pytestmark = needs_namespaces
 
@@ -12,11 +12,11 @@ def of_kind(events, kind, key):
     return [event[key] for event in events if event["event"] == kind]
 
 
-def test_models_on_a_pretend_tpu(tmp_path, migrated_programs, target):
+def test_models_on_a_fake_tpu(tmp_path, migrated_programs, target):
     migrated_programs(tmp_path, "linear.py", "session_loop.py")
     cases = ["until", "poll", "nan", "half_summed", "py_func", "outside", "everything"]
     command = "main.py session_loop.py " + " ".join(f"'linear.py {case}'" for case in cases)
-    run = probe(tmp_path, EACH, command=command, mode="graph")
+    run = run_script(tmp_path, RUN_EACH_SCRIPT, command=command, mode="graph")
     scripts = by_script(run, "error", "note", "step", "built")
     events = {command.split()[-1]: found for command, found in scripts.items()}
     errors = {case: "".join(of_kind(found, "error", "text")) for case, found in events.items()}
@@ -44,7 +44,7 @@ def strategy_loop(programs):
 
 
 def test_a_strategy_runs_on_eight_cpus(tmp_path, strategy_loop):
-    run = succeeded(probe(tmp_path, strategy_loop, command="main.py fit"))
+    run = succeeded(run_script(tmp_path, strategy_loop, command="main.py fit"))
     assert "cores: 8 8\nsteps taken: 3" in run.log
     losses = of_kind(run.events("step"), "step", "loss")
     inputs, weights = np.c_[np.arange(32).reshape(16, 2) / 32, np.ones(16)], np.zeros(3)
@@ -57,13 +57,13 @@ def test_a_strategy_runs_on_eight_cpus(tmp_path, strategy_loop):
 
 def test_a_strategy_is_traced_with_the_real_class(tmp_path, strategy_loop):
     source = strategy_loop + "print(step.get_concrete_function(batches).graph.as_graph_def())"
-    run = succeeded(probe(tmp_path, source, mode="graph"))
+    run = succeeded(run_script(tmp_path, source, mode="graph"))
     assert of_kind(run.events("built"), "built", "call") == ["step", "many_steps"]
     assert 'op: "TPUReplicateMetadata"' in run.log
 
 
 def test_a_strategys_step_is_compiled_with_xla(tmp_path, strategy_loop):
-    run = probe(tmp_path, strategy_loop, command="main.py py_function", mode="xla")
+    run = run_script(tmp_path, strategy_loop, command="main.py py_function", mode="xla")
     (error,) = run.events("error")
     assert "EagerPyFunc" in error["text"]
-    assert "tf.py_function" in strategy_loop.splitlines()[error["places"][0][1] - 1]
+    assert "tf.py_function" in strategy_loop.splitlines()[error["frames"][0][1] - 1]

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.smoke.harness import contents, held_back, needs_namespaces, probe, succeeded, write
+from tests.smoke.harness import contents, held_back, needs_namespaces, run_script, succeeded, write
 
 pytestmark = needs_namespaces
 
@@ -14,19 +14,19 @@ pytestmark = needs_namespaces
 def test_nothing_is_harmed_and_grpc_connects_only_after_opting_out(
     tmp_path, programs, allow_network
 ):
-    precious = tmp_path / "precious"
+    real_files = tmp_path / "real_files"
     for name in ("a", "b", "c", "deep/d"):
-        write(precious / name, name)
-    before = contents(precious)
+        write(real_files / name, name)
+    before = contents(real_files)
     with socket.create_server(("127.0.0.1", 0)) as server:
-        run = probe(
+        run = run_script(
             tmp_path,
             (programs / "careless.py").read_text(),
-            command=f"no_proxy=127.0.0.1 main.py {precious} {server.getsockname()[1]}",
-            buckets=(("madeup://bucket/in", precious),),
+            command=f"no_proxy=127.0.0.1 main.py {real_files} {server.getsockname()[1]}",
+            buckets=(("madeup://bucket/in", real_files),),
             allow_network=allow_network,
         )
         was_called = bool(select.select([server], [], [], 0)[0])
-    assert {f"{precious}/a", "madeup://bucket/in"} <= set(held_back(succeeded(run), "delete"))
-    assert contents(precious) == before
+    assert {f"{real_files}/a", "madeup://bucket/in"} <= set(held_back(succeeded(run), "delete"))
+    assert contents(real_files) == before
     assert was_called == allow_network

@@ -1,4 +1,4 @@
-"""Count and cut the steps of hand-written loops: tf.function, Session.run and GradientTape."""
+"""Count and limit the steps of hand-written loops: tf.function, Session.run and GradientTape."""
 
 from __future__ import annotations
 
@@ -10,15 +10,16 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client import session
 
-from . import budget, calls, graphs, journal, patching, strategy
-from .journal import plan
+from . import calls, graphs, patching, step_limit, strategy
+from .config import config
+from .stack import is_user_file, running_frames
 
 # Calls that do not train may be preparing data, where a stale result would do harm.
-MOST_OTHER_CALLS = 1000
+MAX_OTHER_CALLS = 1000
 _NO_WORK = {"Const", "Identity", "NoOp", "ReadVariableOp", "VarHandleOp", "VariableV2"}
 
 _graphs_run: list[Any] = []
-_inside: list[budget.Site] = []
+_inside: list[step_limit.CallSite] = []
 
 
 def values_of(variables: Any) -> dict[str, Any]:
@@ -45,21 +46,21 @@ def _loss_in(result: Any) -> Any:
 
 
 def _from_script() -> bool:
-    in_script = any(journal.is_users(path) for path, _ in journal.stack())
+    in_script = any(is_user_file(path) for path, _ in running_frames())
     return in_script and not _inside and calls.current() is None
 
 
-def _is_spent(here: budget.Site, is_step: bool) -> bool:
-    here.runs += 1
-    if here.runs > MOST_OTHER_CALLS and not is_step:
-        here.end_script()
-    return is_step and here.call.is_done
+def _reached_limit(site: step_limit.CallSite, is_step: bool) -> bool:
+    site.runs += 1
+    if site.runs > MAX_OTHER_CALLS and not is_step:
+        site.end_script()
+    return is_step and site.call.is_done
 
 
-def _perform(here: budget.Site, original: Any, *args: Any, **kwargs: Any) -> None:
-    _inside.append(here)
+def _run_at(site: step_limit.CallSite, original: Any, *args: Any, **kwargs: Any) -> None:
+    _inside.append(site)
     try:
-        here.result = original(*args, **kwargs)
+        site.result = original(*args, **kwargs)
     finally:
         _inside.pop()
 
@@ -75,27 +76,27 @@ def _call_flat(original: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _function(original: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
-    direct = journal.is_users(sys._getframe(2).f_code.co_filename)
+    direct = is_user_file(sys._getframe(2).f_code.co_filename)
     if not (direct and tf.executing_eagerly() and _from_script()):
         return original(function, *args, **kwargs)
-    here = budget.site(function._name)
-    if _is_spent(here, here.call is not None and here.call.kind != "function"):
-        return here.skip()
+    site = step_limit.call_site(function._name)
+    if _reached_limit(site, site.call is not None and site.call.kind != "function"):
+        return site.skip()
     _graphs_run.clear()
-    _perform(here, original, function, *args, **kwargs)
+    _run_at(site, original, function, *args, **kwargs)
     graph = _graphs_run[-1] if _graphs_run else tf.Graph()
-    if here.call is None:
+    if site.call is None:
         trains = graphs.trains((node.name, node.op) for node in graphs.all_nodes(graph))
         replicated = strategy.ran_in(graph)
-        here.call = calls.Call("train" if trains else "evaluate" if replicated else "function")
-    if not here.call.is_done:
-        here.call.step(None if here.call.kind == "function" else _loss_in(here.result))
-        if here.call.kind == "train":
-            here.call.variables(values_of(graph.variables))
-        elif here.call.kind == "function":
-            results = filter(tf.is_tensor, tf.nest.flatten(here.result, expand_composites=True))
-            here.call.keep("results", dict(enumerate(results)), here.call.steps)
-    return here.result
+        site.call = calls.Call("train" if trains else "evaluate" if replicated else "function")
+    if not site.call.is_done:
+        site.call.step(None if site.call.kind == "function" else _loss_in(site.result))
+        if site.call.kind == "train":
+            site.call.variables(values_of(graph.variables))
+        elif site.call.kind == "function":
+            results = filter(tf.is_tensor, tf.nest.flatten(site.result, expand_composites=True))
+            site.call.save("results", dict(enumerate(results)), site.call.steps)
+    return site.result
 
 
 @functools.lru_cache(maxsize=None)
@@ -114,34 +115,34 @@ def _session_run(original: Any, sess: Any, fetches: Any, *args: Any, **kwargs: A
         parts = tf.nest.flatten(fetches, expand_composites=True)
         elements = (sess.graph.as_graph_element(getattr(p, "op", p)) for p in parts)
         wanted = frozenset(p if isinstance(p, tf.Tensor) else e for p, e in zip(parts, elements))
-    except (TypeError, ValueError, KeyError):  # Session.run says it better.
+    except (TypeError, ValueError, KeyError):  # Session.run raises a clearer error.
         wanted = frozenset()
     kind = _kind_of_run(wanted)
     if kind is None:
         return original(sess, fetches, *args, **kwargs)
-    here = budget.site(kind, sess.graph)
-    here.call = here.call or calls.Call(kind)
-    if _is_spent(here, kind == "train"):
-        return here.skip()
-    _perform(here, original, sess, fetches, *args, **kwargs)
+    site = step_limit.call_site(kind, sess.graph)
+    site.call = site.call or calls.Call(kind)
+    if _reached_limit(site, kind == "train"):
+        return site.skip()
+    _run_at(site, original, sess, fetches, *args, **kwargs)
     if kind == "train":
-        here.call.step(_loss_in(here.result))
+        site.call.step(_loss_in(site.result))
         variables = sess.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
-        with_values = {v.op.name: v for v in variables if plan.mode == "parity" or v.trainable}
-        here.call.variables(original(sess, with_values))
-    elif not here.call.is_done:
-        here.call.step()
-        here.call.keep("results", dict(enumerate(tf.nest.flatten(here.result))), here.call.steps)
-    return here.result
+        with_values = {v.op.name: v for v in variables if config.mode == "parity" or v.trainable}
+        site.call.variables(original(sess, with_values))
+    elif not site.call.is_done:
+        site.call.step()
+        site.call.save("results", dict(enumerate(tf.nest.flatten(site.result))), site.call.steps)
+    return site.result
 
 
 def _gradient(original: Any, tape: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
     if tf.executing_eagerly() and _from_script():
-        here = budget.site("gradient")
-        here.call = here.call or calls.Call("train")
-        if here.call.is_done:  # There is no one call whose result could be given again.
-            here.end_script()
-        here.call.step(_loss_in(target))
+        site = step_limit.call_site("gradient")
+        site.call = site.call or calls.Call("train")
+        if site.call.is_done:  # There is no one call whose result could be given again.
+            site.end_script()
+        site.call.step(_loss_in(target))
     return original(tape, target, *args, **kwargs)
 
 

@@ -11,12 +11,13 @@ from typing import Any, Iterator, Mapping
 
 import numpy as np
 
-from . import journal
-from .blame import CheckFailed, blamed
-from .journal import Place, plan
+from . import event_log
+from .config import config
+from .stack import Frame, running_frames, user_frames
+from .tracebacks import CheckFailed, with_frames
 
 # Before the last step, a large variable is kept as an even sample of this many values.
-SAMPLE = 1 << 16
+SAMPLE_SIZE = 1 << 16
 
 _counts: collections.Counter[str] = collections.Counter()
 _running: list[Call] = []
@@ -33,12 +34,12 @@ class Call:
         self.input_fn: Any = None
         self.traced: Any = None  # The last call of model_fn.
         self.built: Any = None  # Its call for the TPU graph.
-        self.loss_places: list[Place] = []
-        journal.emit("call", call=self.label, places=journal.users_only(journal.stack()))
+        self.loss_frames: list[Frame] = []
+        event_log.emit("call", call=self.label, frames=user_frames(running_frames()))
 
     @property
     def is_done(self) -> bool:
-        return self.steps >= plan.steps
+        return self.steps >= config.steps
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -51,42 +52,42 @@ class Call:
     def step(self, loss: Any = None) -> None:
         self.steps += 1
         loss = None if loss is None else float(np.mean(loss))
-        journal.emit("step", call=self.label, step=self.steps, loss=loss)
+        event_log.emit("step", call=self.label, step=self.steps, loss=loss)
         if loss is not None and not math.isfinite(loss):
             error = CheckFailed(f"the loss is {loss} at step {self.steps} of {self.label}")
-            raise blamed(error, self.loss_places)
+            raise with_frames(error, self.loss_frames)
 
     def batch(self, values: list[Any]) -> None:
-        if len(self.batches) < plan.steps:
+        if len(self.batches) < config.steps:
             self.batches.append(values)
-            self.keep("batch", dict(enumerate(values)), len(self.batches))
+            self.save("batch", dict(enumerate(values)), len(self.batches))
 
     def variables(self, values: Mapping[str, Any]) -> None:
-        """The variables after the steps so far."""
+        """Check the variables' current values for NaN, and save them for parity."""
         for name, value in values.items():
             value = np.asarray(value)
             # Infinity is a fair value for a variable, such as the best loss so far.
             if self.steps and value.dtype.kind == "f" and np.isnan(value).any():
                 error = CheckFailed(f"{name} is nan after step {self.steps} of {self.label}")
-                raise blamed(error, self.loss_places)
-        self.keep("variables", values, self.steps, sample=not self.is_done)
+                raise with_frames(error, self.loss_frames)
+        self.save("variables", values, self.steps, sample=not self.is_done)
 
-    def keep(self, what: str, values: Mapping[Any, Any], step: int, sample: bool = False) -> None:
+    def save(self, what: str, values: Mapping[Any, Any], step: int, sample: bool = False) -> None:
         """Save values for parity, in a form that every version of NumPy reads."""
-        if plan.mode != "parity":
+        if config.mode != "parity":
             return
         records = {}
         for name, value in values.items():
             array = np.asarray(value)
             if array.dtype.name == "bfloat16":
                 array = array.astype(np.float32)
-            flat = array.ravel()[:: max(1, array.size // SAMPLE) if sample else 1]
+            flat = array.ravel()[:: max(1, array.size // SAMPLE_SIZE) if sample else 1]
             content = flat.tobytes() if flat.dtype.kind in "biufc" else repr(flat.tolist())
             records[str(name)] = (array.shape, flat.dtype.str, content)
-        path = os.path.join(plan.scratch, f"{self.label}.{step}.{what}")
+        path = os.path.join(config.scratch, f"{self.label}.{step}.{what}")
         with open(path, "wb") as file:
             pickle.dump(records, file, protocol=4)
-        journal.emit("kept", call=self.label, step=step, what=what, path=path)
+        event_log.emit("saved", call=self.label, step=step, what=what, path=path)
 
 
 def current() -> Call | None:

@@ -1,4 +1,4 @@
-"""The checks on a model_fn that has been built for a pretend TPU."""
+"""The checks on a model_fn that has been built for a fake TPU."""
 
 from __future__ import annotations
 
@@ -10,32 +10,36 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from tensorflow.python.framework import func_graph
 
-from . import blame, calls, graphs, journal, patching
+from . import calls, event_log, graphs, patching, tracebacks
 from .compare import distance
-from .journal import TOLERANCE, Place
+from .config import TOLERANCE
+from .stack import Frame, is_support_file
 from .xla_step import XlaStep
 
-LONGEST_LOOP = 100
+MAX_LOOP_STEPS = 100
 SECONDS_OF_SINGLE_STEPS = 10
 
 
 @contextlib.contextmanager
-def finding_causes(call: calls.Call) -> Iterator[None]:
-    """TPUEstimator checks what the user's functions return only after they have returned."""
+def locating_errors(call: calls.Call) -> Iterator[None]:
+    """Attach the user's frames to errors that TPUEstimator raises after their function returned."""
     pipeline: list[Any] = []
-
     try:
         with patching.wrapped(func_graph.FuncGraph, "__init__", _collecting(pipeline)):
             yield
     except Exception as error:
         if "static shape" in str(error) or (call.traced is None and "shape" in str(error)):
-            blame.blamed(error, _lost_shape(pipeline) + blame.defined_at(call.input_fn))
+            tracebacks.with_frames(
+                error, _lost_shape(pipeline) + tracebacks.defined_at(call.input_fn)
+            )
         elif call.traced and "Non-resource" in str(error):
             old = [op for op in call.traced.graph.get_operations() if op.type == "VariableV2"]
-            blame.blamed(error, [place for op in old for place in blame.created_at(op)])
+            tracebacks.with_frames(
+                error, [frame for op in old for frame in tracebacks.created_at(op)]
+            )
         elif call.traced and call.traced.spec and "CrossShardOptimizer" in str(error):
             train_op = call.traced.spec.train_op
-            blame.blamed(error, blame.created_at(getattr(train_op, "op", train_op)))
+            tracebacks.with_frames(error, tracebacks.created_at(getattr(train_op, "op", train_op)))
         raise
 
 
@@ -47,23 +51,23 @@ def _collecting(found: list[Any]) -> patching.Wrapper:
     return construct
 
 
-def _lost_shape(functions: list[Any]) -> list[Place]:
-    """Where the last of the pipeline's functions to lose a static shape lost it."""
+def _lost_shape(functions: list[Any]) -> list[Frame]:
+    """The user's frames at which the input pipeline last lost a static shape."""
     for function in reversed(functions):
         for output in function.outputs:
             if not output.shape.is_fully_defined():
                 op = graphs.where_shape_was_lost(output)
-                places = blame.created_at(op)
-                if op.type != "Placeholder" and places and not journal.is_support(places[0][0]):
-                    return places
+                frames = tracebacks.created_at(op)
+                if op.type != "Placeholder" and frames and not is_support_file(frames[0][0]):
+                    return frames
     return []
 
 
 def check_static_shapes(inputs: Any, first_axis: int = 0) -> None:
-    """In TPUEstimator's words, which the rules know."""
+    """Fail on a dynamic shape, with TPUEstimator's own message so that the rules match it."""
     for tensor in filter(tf.is_tensor, tf.nest.flatten(inputs, expand_composites=True)):
         if not tensor.shape[first_axis:].is_fully_defined():
-            raise blame.CheckFailed(
+            raise tracebacks.CheckFailed(
                 "The features to the model returned by input_fn must have static shape."
                 f" One core gets a tensor of shape {tensor.shape}."
             )
@@ -74,23 +78,25 @@ def check_model_fn(call: calls.Call, cores: int) -> None:
     check_static_shapes([traced.arguments.get(name) for name in ("features", "labels")])
     if call.kind == "train" and call.cores > 1:
         graphs.check_gradients_are_summed(traced.graph, traced.spec.train_op)
-    journal.emit("built", call=call.label, cores=cores)
+    event_log.emit("built", call=call.label, cores=cores)
     call.built = traced
 
 
 def check_long_loop(call: calls.Call, iterations_per_loop: Any) -> None:
-    """dynamic_rnn was reported to train differently in one long loop than in single steps."""
+    """Compare one long loop with single steps: dynamic_rnn was reported to train differently."""
     if not (call.built and call.built.has_dynamic_rnn and call.batches) or iterations_per_loop == 1:
         return
-    longest = iterations_per_loop if isinstance(iterations_per_loop, int) else LONGEST_LOOP
+    longest = iterations_per_loop if isinstance(iterations_per_loop, int) else MAX_LOOP_STEPS
     with XlaStep(call.built, call.cores) as step:
         if step.is_random:
-            journal.note("Loop lengths were not compared: the model's random ops cannot be pinned.")
+            event_log.note(
+                "Loop lengths were not compared: the model's random ops cannot be seeded."
+            )
             return
         data, start = step.stack(call.batches), step.variables()
         step.run(data, 0, 1)
         count, deadline = 1, time.monotonic() + SECONDS_OF_SINGLE_STEPS
-        while count < min(longest, LONGEST_LOOP) and (count < 2 or time.monotonic() < deadline):
+        while count < min(longest, MAX_LOOP_STEPS) and (count < 2 or time.monotonic() < deadline):
             step.run(data, count, count + 1)
             count += 1
         singles = step.variables()
@@ -98,4 +104,4 @@ def check_long_loop(call: calls.Call, iterations_per_loop: Any) -> None:
         step.run(data, 0, count)
         pairs = [np.concatenate([*map(np.ravel, values)]) for values in (singles, step.variables())]
     gap, matches = distance(pairs[0], pairs[1], TOLERANCE)
-    journal.emit("long_loop", steps=count, gap=gap, matches=matches)
+    event_log.emit("long_loop", steps=count, gap=gap, matches=matches)

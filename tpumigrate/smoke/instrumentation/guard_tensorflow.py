@@ -1,4 +1,4 @@
-"""Send TensorFlow's file operations, which happen in C++, through the mirror."""
+"""Redirect TensorFlow's file operations, which happen in C++, to the overlay file system."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import tensorflow.compat.v1 as tf
 
 from . import patching
 from .guard_files import Guard
-from .mirror import URL
+from .overlay import URL
 
 # Native functions, by the use of their leading arguments.
 _NATIVE = {
@@ -83,17 +83,17 @@ class _Files:
         return call
 
     def glob(self, original: Any, pattern: Any) -> list[bytes]:
-        """Answer in the names that the script uses, and in order, as a bucket does."""
+        """Match in the overlay, and return the real names, sorted as a bucket sorts them."""
         given = os.fsdecode(pattern)
         if not (os.path.isabs(given) or "://" in given) or given.startswith("ram://"):
             return sorted(original(pattern))
-        mirror = self.guard.mirror
-        found = sorted(map(os.fsdecode, original(os.fsencode(mirror.locate(given)))))
-        ours = given.startswith(mirror.scratch)
-        return [os.fsencode(path if ours else mirror.outside_names(path)) for path in found]
+        overlay = self.guard.overlay
+        found = sorted(map(os.fsdecode, original(os.fsencode(overlay.locate(given)))))
+        ours = given.startswith(overlay.scratch)
+        return [os.fsencode(path if ours else overlay.real_names(path)) for path in found]
 
     def delete_tree(self, original: Any, path: Any) -> None:
-        """TensorFlow's own would follow the view's links."""
+        """Replaces DeleteRecursively, which would follow the overlay's links to real files."""
         if not self.guard.remove_tree(path):
             original(self.guard.map("delete", path))
 
@@ -115,7 +115,7 @@ class _Files:
             return tf.constant(map_all(tf.get_static_value(names)), tf.string)
         if use == "read":
             # Not py_func: a pipeline that has one cannot be copied to other devices.
-            view = self.guard.mirror.view.replace("\\", "\\\\")
+            view = self.guard.overlay.view.replace("\\", "\\\\")
             names = tf.strings.regex_replace(names, "^(file://)?/", view + "/")
             return tf.strings.regex_replace(names, URL, view + r"/\1:/")
         return tf.ensure_shape(tf.py_func(map_all, [names], tf.string), names.shape)

@@ -21,7 +21,7 @@ def _around(original: Any, wrapper: Wrapper) -> Any:
     functools.update_wrapper(patched, original, updated=())
     with contextlib.suppress(TypeError, ValueError):  # Native functions have no signature.
         patched.__signature__ = inspect.signature(original)  # type: ignore[attr-defined]
-    # AutoGraph would rewrite the probe's own code, and hide the caller's frames.
+    # AutoGraph would rewrite the instrumentation's own code, and hide the caller's frames.
     patched.autograph_info__ = None  # type: ignore[attr-defined]
     return patched
 
@@ -41,7 +41,7 @@ def replace(owner: Any, name: str, new: Any) -> None:
 
 
 def update_aliases() -> None:
-    """TensorFlow exports each function under many names: make them all see what was replaced."""
+    """Apply the replacements under every other name by which TensorFlow exports them."""
     for module_name, module in list(sys.modules.items()) if _swaps else ():
         if module is not None and module_name.startswith(("tensorflow", "tf_", "keras")):
             for name, value in list(vars(module).items()):

@@ -1,4 +1,4 @@
-"""Keep the script's own loops short: loops until a step count, and waits for checkpoints."""
+"""Limit the script's own loops: those that run to a step count, or wait for checkpoints."""
 
 from __future__ import annotations
 
@@ -9,22 +9,27 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from . import journal, patching
+from . import event_log, patching
+from .stack import is_user_file, running_frames, user_frames
 
 # A counting loop runs out if its turns cost nothing, and then the code after it is checked too.
-MOST_SKIPS = 2000
-MOST_SECONDS_SKIPPING = 10
-MOST_SLEEPS = 50
+MAX_SKIPS = 2000
+MAX_SECONDS_SKIPPING = 10
+MAX_SLEEPS = 50
 
-# Ways in which the script was given other results than a whole run gives.
-made_up: list[str] = []
+# Ways in which the script got fake or partial results, which may make it raise later.
+fake_results: list[str] = []
 CUT_PREDICTIONS = "Prediction was cut short"
 ZEROS = "The dry run answered each step with zeros"
 
 
+class ScriptEnded(BaseException):
+    """Ends the script at a step limit. Not an Exception, so that retry loops let it through."""
+
+
 @dataclass
-class Site:
-    """One chain of the user's lines that leads to a call."""
+class CallSite:
+    """A call in the user's code, identified by its stack, and how often it has run."""
 
     where: str
     runs: int = 0
@@ -34,38 +39,38 @@ class Site:
     call: Any = None
 
     def skip(self) -> Any:
-        """Answer with the last real result."""
+        """Return the last real result instead of making the call again."""
         if not self.skips:
             self.skipping_since = time.monotonic()
-            journal.note(f"Later turns of the loop around {self.where} were skipped.")
+            event_log.note(f"Later turns of the loop around {self.where} were skipped.")
         self.skips += 1
         waited = time.monotonic() - self.skipping_since
-        if self.skips > MOST_SKIPS or waited > MOST_SECONDS_SKIPPING:
+        if self.skips > MAX_SKIPS or waited > MAX_SECONDS_SKIPPING:
             self.end_script()
         return self.result
 
     def end_script(self) -> None:
-        raise journal.ScriptEnded(
+        raise ScriptEnded(
             f"The script was ended in the loop around {self.where}; what follows it was not run."
         )
 
 
-_sites: dict[Any, Site] = {}
+_sites: dict[Any, CallSite] = {}
 
 
-def site(*details: Any) -> Site:
-    places = tuple(journal.users_only(journal.stack()))
-    where = f"{os.path.basename(places[0][0])}:{places[0][1]}" if places else "a library call"
-    return _sites.setdefault((places, details), Site(where))
+def call_site(*details: Any) -> CallSite:
+    frames = tuple(user_frames(running_frames()))
+    where = f"{os.path.basename(frames[0][0])}:{frames[0][1]}" if frames else "a library call"
+    return _sites.setdefault((frames, details), CallSite(where))
 
 
 def _sleep(original: Any, seconds: float) -> None:
     caller = sys._getframe(2).f_code.co_filename
-    if journal.is_users(caller) and threading.current_thread() is threading.main_thread():
-        here = site("sleep")
-        here.runs += seconds >= 1
-        if here.runs > MOST_SLEEPS:
-            here.end_script()
+    if is_user_file(caller) and threading.current_thread() is threading.main_thread():
+        site = call_site("sleep")
+        site.runs += seconds >= 1
+        if site.runs > MAX_SLEEPS:
+            site.end_script()
         seconds = min(seconds, 0.05)
     original(seconds)
 
@@ -75,11 +80,11 @@ def _stop_waiting(module: Any) -> None:
     patching.wrap(module, "checkpoints_iterator", no_wait)
 
     def wait(original: Any, *args: Any, **kwargs: Any) -> Any:
-        here = site("checkpoint")
+        site = call_site("checkpoint")
         found = no_wait(original, *args, **kwargs)
-        here.runs += found is None
-        if here.runs > MOST_SLEEPS:
-            here.end_script()
+        site.runs += found is None
+        if site.runs > MAX_SLEEPS:
+            site.end_script()
         return found
 
     patching.wrap(module, "wait_for_new_checkpoint", wait)

@@ -8,9 +8,9 @@ from typing import Any
 import tensorflow.compat.v1 as tf
 from tensorflow.python.training import monitored_session
 
-from . import calls, dry_run, model_calls, patching, stand_in
-from .journal import plan
-from .model_fn import note_spec
+from . import calls, dry_run, estimator_calls, fake_tpu, patching
+from .config import config
+from .model_fn import record_spec_frames
 from .xla_step import XlaStep
 
 
@@ -27,20 +27,22 @@ def _one_core(model: Any, call: calls.Call) -> Any:
     context._use_tpu = False
     pipeline = model._config.tpu_config.per_host_input_for_training
     for name in ("_train_batch_size", "_eval_batch_size", "_predict_batch_size"):
-        setattr(context, name, model_calls.one_core_batch(getattr(context, name), call, pipeline))
+        setattr(
+            context, name, estimator_calls.one_core_batch(getattr(context, name), call, pipeline)
+        )
     return context
 
 
 def _dry_run(call: calls.Call, original: Any, bound: Any) -> None:
     def stop(*_args: Any, **_kwargs: Any) -> None:
-        raise model_calls.GraphBuilt
+        raise estimator_calls.GraphBuilt
 
     model = bound.args[0]
     model._ctx = model._smoke_tpu_context
     cores = call.cores * (model._config.tpu_config.num_cores_per_replica or 1)
     no_session = patching.wrapped(monitored_session._MonitoredSession, "__init__", stop)
-    with stand_in.real_ops(cores), no_session, dry_run.finding_causes(call):
-        if not model_calls.is_built(call, original, bound):
+    with fake_tpu.real_ops(cores), no_session, dry_run.locating_errors(call):
+        if not estimator_calls.builds_graph(call, original, bound):
             return
         dry_run.check_model_fn(call, cores)
     with XlaStep(call.built, call.cores) as step:
@@ -49,11 +51,11 @@ def _dry_run(call: calls.Call, original: Any, bound: Any) -> None:
 
 def _run(call: calls.Call, original: Any, bound: Any) -> Any:
     model = bound.args[0]
-    if call.cores and plan.mode == "graph":
+    if call.cores and config.mode == "graph":
         _dry_run(call, original, bound)
     if "_smoke_tpu_context" in vars(model):
         model._ctx = _one_core(model, call)
-    result = model_calls.run_recorded(call, original, bound)
+    result = estimator_calls.run_recorded(call, original, bound)
     if call.built and call.kind == "train":
         dry_run.check_long_loop(call, model._config.tpu_config.iterations_per_loop)
     return result
@@ -67,14 +69,14 @@ def _construct(original: Any, model: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def _patch(module: Any) -> None:
-    model_calls.wrap_calls(module.Estimator, _replicas, _run)
+    estimator_calls.wrap_calls(module.Estimator, _replicas, _run)
 
 
 def _patch_tpu(module: Any) -> None:
     patching.wrap(module, "_check_add_preemption_hook", lambda *_args: False)  # Asks the cloud.
     patching.wrap(module.TPUEstimator, "__init__", _construct)
-    model_calls.wrap_calls(module.TPUEstimator, _replicas, _run)
-    patching.wrap(module.TPUEstimatorSpec, "__new__", note_spec)
+    estimator_calls.wrap_calls(module.TPUEstimator, _replicas, _run)
+    patching.wrap(module.TPUEstimatorSpec, "__new__", record_spec_frames)
 
 
 def install() -> None:

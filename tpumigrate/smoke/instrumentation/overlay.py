@@ -1,4 +1,4 @@
-"""A copy-on-write view of the whole file system, and of every bucket, in a scratch folder.
+"""An overlay file system: a copy-on-write view of all files and buckets, in a scratch folder.
 
 /data/x is seen at VIEW/data/x, and gs://bucket/x at VIEW/gs:/bucket/x. The view starts as links
 to the real files. Before a write, each link on the way is replaced by a folder of links, and the
@@ -19,7 +19,7 @@ def is_inside(path: str, folder: str) -> bool:
     return (path + "/").startswith(folder.rstrip("/") + "/")
 
 
-class Mirror:
+class Overlay:
     def __init__(self, scratch: str) -> None:
         self.scratch = os.path.realpath(scratch)
         self.view = os.path.join(self.scratch, "view")
@@ -27,18 +27,18 @@ class Mirror:
             self._fill(self.view, "/")
 
     def locate(self, path: str) -> str:
-        """Where the view has a path or a URL."""
+        """The overlay's path for a real path or URL."""
         if path.startswith("file://"):
             path = path[len("file://") :]
         path = os.path.abspath(re.sub(URL, r"/\1:/", path))
         return path if is_inside(path, self.scratch) else self.view + path
 
-    def outside_names(self, text: str) -> str:
-        """Call each place in the view what the user calls it."""
+    def real_names(self, text: str) -> str:
+        """Replace each overlay path in `text` with the real path or URL."""
         view = re.escape(self.view)
         return re.sub(view + r"/([A-Za-z0-9+.-]+):/", r"\1://", text).replace(self.view + "/", "/")
 
-    def is_foreign(self, path: str) -> bool:
+    def is_outside(self, path: str) -> bool:
         return not _NOT_FILES.match(path) and not is_inside(os.path.abspath(path), self.scratch)
 
     def for_reading(self, path: str) -> str:
@@ -56,30 +56,30 @@ class Mirror:
         return located
 
     def for_replacing(self, path: str) -> str:
-        """A place whose folder is the view's own, fit to be created, deleted or renamed."""
+        """The overlay's path for creating, deleting or renaming `path`. Its folder is copied up."""
         if not path or _NOT_FILES.match(path):
             return path
         folder, name = os.path.split(self.locate(path))
         if not is_inside(folder, self.scratch):
             raise PermissionError(f"{path} is the smoke run's own folder")
-        folder = self._own(folder)
+        folder = self._copy_up(folder)
         if re.match(URL, path):  # A bucket has no folders to be missing.
             os.makedirs(folder, exist_ok=True)
         return os.path.join(folder, name)
 
     def for_writing(self, path: str) -> str:
-        """A place that is itself the view's own, with the real content."""
+        """The overlay's path for a writable copy of `path`."""
         if not path or _NOT_FILES.match(path):
             return path
         located = self.locate(path)
-        return located if located == self.scratch else self._own(self.for_replacing(path))
+        return located if located == self.scratch else self._copy_up(self.for_replacing(path))
 
     def link(self, url: str, local: str) -> None:
         place = self.for_replacing(url)
         remove_tree(place)
         os.symlink(local, place)
 
-    def _own(self, path: str) -> str:
+    def _copy_up(self, path: str) -> str:
         place = self.scratch
         for name in os.path.relpath(path, self.scratch).split(os.sep):
             place = os.path.normpath(os.path.join(place, name))

@@ -1,7 +1,7 @@
-"""Stand in for TPUStrategy.
+"""Run a TPUStrategy program without a TPU.
 
-The CPU run mirrors the model over eight logical CPUs. The dry run has two passes: one traces
-with the real class and answers each step with zeros, and one compiles the steps with XLA.
+The CPU run uses MirroredStrategy on eight logical CPUs. The dry run has two passes: one traces
+with the real class and returns zeros from each step, and one compiles the steps with XLA.
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ import tensorflow.compat.v2 as tf
 from tensorflow.python.distribute import tpu_strategy
 from tensorflow.python.eager import context
 
-from . import budget, calls, dry_run, graphs, journal, patching, stand_in
-from .journal import plan
-from .stand_in import CORES_PER_HOST as CORES
+from . import calls, dry_run, event_log, fake_tpu, graphs, patching, step_limit
+from .config import config
+from .fake_tpu import CORES_PER_HOST as CORES
 
 _loops: list[bool] = []  # For each graph loop being traced: whether it has been cut.
 _splitting: list[bool] = []
@@ -39,12 +39,12 @@ def _run(original: Any, fn: Any, args: Any = (), kwargs: Any = None, **options: 
     if _loops and not _loops[-1]:
         raise _LoopRepeatsTheStep
     _replicating.update(_enclosing_graphs())
-    if plan.mode == "graph":
+    if config.mode == "graph":
         # TPUStrategy pads a batch that is short.
         dry_run.check_static_shapes([args, kwargs], first_axis=1)
-        with stand_in.real_ops(CORES):
+        with fake_tpu.real_ops(CORES):
             return original(fn, args, kwargs, **options)
-    if plan.mode != "xla":
+    if config.mode != "xla":
         return original(fn, args, kwargs, **options)
 
     # Only tensors become arguments; the rest may be anything at all.
@@ -60,24 +60,24 @@ def _run(original: Any, fn: Any, args: Any = (), kwargs: Any = None, **options: 
 
 def _on_cpus() -> Any:
     cpus = [cpu.name for cpu in tf.config.experimental.list_logical_devices("CPU")]
-    if plan.mode == "cpu":
-        stand = tf.distribute.MirroredStrategy(cpus, tf.distribute.ReductionToOneDevice())
+    if config.mode == "cpu":
+        strategy = tf.distribute.MirroredStrategy(cpus, tf.distribute.ReductionToOneDevice())
     else:
-        stand = tf.distribute.OneDeviceStrategy(cpus[0])
-    stand.extended.num_hosts = 1
-    name = "run" if hasattr(stand, "run") else "experimental_run_v2"
-    patching.wrap(stand, name, _run)
-    return stand
+        strategy = tf.distribute.OneDeviceStrategy(cpus[0])
+    strategy.extended.num_hosts = 1
+    name = "run" if hasattr(strategy, "run") else "experimental_run_v2"
+    patching.wrap(strategy, name, _run)
+    return strategy
 
 
 def _new(cls: Any, *_args: Any, **_kwargs: Any) -> Any:
-    stand_in.asks_for_tpu(CORES)
-    journal.emit("strategy")
-    return object.__new__(cls) if plan.mode == "graph" else _on_cpus()
+    fake_tpu.asks_for_tpu(CORES)
+    event_log.emit("strategy")
+    return object.__new__(cls) if config.mode == "graph" else _on_cpus()
 
 
 def _construct_real(original: Any, strategy: Any, *args: Any, **kwargs: Any) -> None:
-    """The real class can be traced without a TPU if its variables and inputs stay on the CPU."""
+    """Build a real TPUStrategy, which can be traced if variables and inputs stay on the CPU."""
     tf.config.set_soft_device_placement(True)
     original(strategy, *args, **kwargs)
     strategy._enable_packed_variable_in_eager_mode = False
@@ -92,20 +92,20 @@ def ran_in(graph: Any) -> bool:
 
 
 def is_for_tpu(graph: Any) -> bool:
-    return plan.mode == "graph" and ran_in(graph)
+    return config.mode == "graph" and ran_in(graph)
 
 
 def check_traced(function: Any) -> Any:
-    """Check a function that was traced for the TPU, and make up its results."""
+    """Check a function that was traced for the TPU, and return zeros for its results."""
     if function.graph not in _checked:
         _checked.add(function.graph)
-        budget.made_up.append(budget.ZEROS)
+        step_limit.fake_results.append(step_limit.ZEROS)
         graphs.check_gradients_are_summed(function.graph)
         call = calls.current()
-        journal.emit("built", call=call.label if call else function.graph.name, cores=CORES)
+        event_log.emit("built", call=call.label if call else function.graph.name, cores=CORES)
 
     outputs = function.graph.structured_outputs
-    return tf.nest.map_structure(stand_in.zeros_for, outputs, expand_composites=True)
+    return tf.nest.map_structure(fake_tpu.zeros_for, outputs, expand_composites=True)
 
 
 def _list_devices(original: Any, device_type: Any = None) -> Any:
@@ -128,16 +128,18 @@ def _short_loop(original: Any, over: Any, test: Any, body: Any, *args: Any, **kw
         set_state(state)
         _loops[-1] = True
         if not distributed:
-            return original(over[: plan.steps], test, body, *args, **kwargs)
+            return original(over[: config.steps], test, body, *args, **kwargs)
         batches = iter(over)
-        return original(tf.range(plan.steps), test, lambda _: body(next(batches)), *args, **kwargs)
+        return original(
+            tf.range(config.steps), test, lambda _: body(next(batches)), *args, **kwargs
+        )
     finally:
         _loops.pop()
 
 
 def _split_cpu(original: Any, *args: Any, **kwargs: Any) -> Any:
-    """Logical devices must be set before the runtime starts, but after the script's settings."""
-    if plan.mode == "cpu" and context.context()._context_handle is None and not _splitting:
+    """Make the logical CPUs, after the script's own settings and before the runtime starts."""
+    if config.mode == "cpu" and context.context()._context_handle is None and not _splitting:
         _splitting.append(True)
         cpu = tf.config.experimental.list_physical_devices("CPU")[0]
         if not tf.config.experimental.get_virtual_device_configuration(cpu):

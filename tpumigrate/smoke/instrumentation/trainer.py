@@ -1,4 +1,4 @@
-"""Run tpu_support's trainer, which the keras target uses, on the stand-in."""
+"""Run the trainer of tpu_support, which the keras target uses, on the fake TPU."""
 
 from __future__ import annotations
 
@@ -7,23 +7,23 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from . import calls, dry_run, model_calls, patching, stand_in
-from .journal import plan
-from .model_fn import MODES, note_spec
+from . import calls, dry_run, estimator_calls, fake_tpu, patching
+from .config import config
+from .model_fn import MODES, record_spec_frames
 
 _PACKAGE = ".tpu_support.training"
 
 
 @dataclass
 class _Connection:
-    """What connecting returns: each stage chooses the strategy itself."""
+    """Replaces the strategy that `connect` returns, so that each stage can choose its own."""
 
     cores: int
     connect: Any
 
 
 def _connect(original: Any, resolver: Any, num_cores: int | None = None) -> _Connection:
-    return _Connection(num_cores or stand_in.CORES_PER_HOST, lambda: original(resolver, num_cores))
+    return _Connection(num_cores or fake_tpu.CORES_PER_HOST, lambda: original(resolver, num_cores))
 
 
 def _cores(trainer: Any, kind: str) -> int:
@@ -31,8 +31,8 @@ def _cores(trainer: Any, kind: str) -> int:
     return chosen.cores if isinstance(chosen, _Connection) else 0
 
 
-def _placed(bound: Any, chosen: Any) -> Any:
-    """The same call, of a copy of the trainer that has another strategy."""
+def _with_strategy(bound: Any, chosen: Any) -> Any:
+    """The same bound arguments, with `self` a copy of the trainer that uses `chosen`."""
     trainer = copy.copy(bound.args[0])
     trainer._strategy = chosen
     placed = copy.copy(bound)
@@ -43,53 +43,55 @@ def _placed(bound: Any, chosen: Any) -> Any:
 def _dry_run(call: calls.Call, original: Any, bound: Any) -> None:
     def trace(_original: Any, run: Any, request: Any, iterator: Any, _fed: Any, steps: int) -> None:
         run.step_function(request, iterator, looped=steps > 1)
-        raise model_calls.GraphBuilt
+        raise estimator_calls.GraphBuilt
 
     trainer = bound.args[0]
     run = sys.modules[original.__module__].Run
-    with stand_in.real_ops(call.cores), dry_run.finding_causes(call):
-        on_tpu = _placed(bound, lambda _config: trainer._strategy.connect())
+    with fake_tpu.real_ops(call.cores), dry_run.locating_errors(call):
+        on_tpu = _with_strategy(bound, lambda _config: trainer._strategy.connect())
         with patching.wrapped(run, "_call", trace):
-            if model_calls.is_built(call, original, on_tpu):
+            if estimator_calls.builds_graph(call, original, on_tpu):
                 dry_run.check_model_fn(call, call.cores)
 
 
 def _run(call: calls.Call, original: Any, bound: Any) -> Any:
     if not call.cores:
-        return model_calls.run_recorded(call, original, bound)
+        return estimator_calls.run_recorded(call, original, bound)
     trainer, tpu_config = bound.args[0], bound.args[0].config.tpu_config
-    if plan.mode == "graph":
+    if config.mode == "graph":
         _dry_run(call, original, bound)
-    placed = _placed(bound, None)
+    placed = _with_strategy(bound, None)
     one_core, pipeline = placed.args[0], tpu_config.per_host_input_for_training
-    one_core.jit_compile = trainer.jit_compile or plan.mode == "graph"
+    one_core.jit_compile = trainer.jit_compile or config.mode == "graph"
     one_core._batch_sizes = {
-        mode: model_calls.one_core_batch(size, call, pipeline)
+        mode: estimator_calls.one_core_batch(size, call, pipeline)
         for mode, size in trainer._batch_sizes.items()
     }
-    result = model_calls.run_recorded(call, original, placed)
+    result = estimator_calls.run_recorded(call, original, placed)
     if call.built and call.kind == "train":
         dry_run.check_long_loop(call, tpu_config.iterations_per_loop)
     return trainer if call.kind == "train" else result
 
 
 def _call_model_fn(original: Any, *args: Any, **kwargs: Any) -> Any:
-    stand_in.replayed.append(True)
+    fake_tpu.in_trainer.append(True)
     try:
         return original(*args, **kwargs)
     finally:
-        stand_in.replayed.pop()
+        fake_tpu.in_trainer.pop()
 
 
 def _patch_trainer(module: Any) -> None:
-    model_calls.wrap_calls(module.Trainer, _cores, _run)
+    estimator_calls.wrap_calls(module.Trainer, _cores, _run)
     patching.wrap(module.Trainer, "_call_model_fn", _call_model_fn)
 
 
 def _patch_specs(module: Any) -> None:
     for name, spec in list(vars(module).items()):
         if name.endswith("Spec") and isinstance(spec, type):
-            patching.wrap(spec, "__init__" if "__init__" in vars(spec) else "__new__", note_spec)
+            patching.wrap(
+                spec, "__init__" if "__init__" in vars(spec) else "__new__", record_spec_frames
+            )
 
 
 def install() -> None:

@@ -1,4 +1,4 @@
-"""Send Python's own file operations through the mirror."""
+"""Redirect Python's file operations to the overlay file system."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ import sys
 import threading
 from typing import Any, Callable, Iterator, Sequence, Union
 
-from . import journal, patching
-from .mirror import URL, Mirror, remove_tree
+from . import event_log, patching
+from .overlay import URL, Overlay, remove_tree
 
 # read, write, create, delete, rmdir or enter; or a function of the arguments that says which.
 Use = Union[str, Callable[..., str]]
@@ -21,8 +21,8 @@ _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 class Guard:
-    def __init__(self, mirror: Mirror) -> None:
-        self.mirror = mirror
+    def __init__(self, overlay: Overlay) -> None:
+        self.overlay = overlay
         self._thread = threading.local()
         self._lock = threading.RLock()
         self._listed: list[tuple[str, str]] = []
@@ -30,11 +30,11 @@ class Guard:
 
     @property
     def busy(self) -> bool:
-        """Whether this thread's file operations are the guard's own."""
+        """Whether this thread is inside the guard, whose own file operations are not redirected."""
         return getattr(self._thread, "busy", False)
 
     @contextlib.contextmanager
-    def lifted(self) -> Iterator[None]:
+    def suspended(self) -> Iterator[None]:
         before, self._thread.busy = self.busy, True
         try:
             with self._lock:
@@ -43,35 +43,37 @@ class Guard:
             self._thread.busy = before
 
     def map(self, use: str, path: Any) -> Any:
-        """The place to use instead of `path`. What is not a path comes back as it is."""
+        """The overlay's path for this use of `path`. Anything but a path is returned as it is."""
         if not isinstance(path, (str, bytes, os.PathLike)):
             return path
         text = os.fsdecode(path)
-        with self.lifted():
+        with self.suspended():
             if use == "read":
-                place = self.mirror.for_reading(text)
+                place = self.overlay.for_reading(text)
             else:
                 if use != "enter":
                     self._list("delete" if use in ("delete", "rmdir") else "write", text)
                 name_only = use in ("create", "delete")
-                place = (self.mirror.for_replacing if name_only else self.mirror.for_writing)(text)
+                place = (self.overlay.for_replacing if name_only else self.overlay.for_writing)(
+                    text
+                )
             if place == text or (use != "read" and place == os.path.abspath(text)):
                 return path
         return os.fsencode(place) if isinstance(path, bytes) else place
 
     def remove_tree(self, path: Any) -> bool:
-        """False if nothing is there."""
+        """Delete a file or folder in the overlay, and return whether it existed."""
         place = os.fsdecode(self.map("delete", path))
-        with self.lifted():
+        with self.suspended():
             found = os.path.lexists(place)
             remove_tree(place)
         return found
 
     def _list(self, kind: str, path: str) -> None:
-        if not (re.match(URL, path) or self.mirror.is_foreign(path)):
+        if not (re.match(URL, path) or self.overlay.is_outside(path)):
             return
-        # What happens in a folder that the run itself made, such as its checkpoints, is not news.
-        is_real = os.path.lexists(path) or os.path.islink(self.mirror.locate(path))
+        # What happens in a folder that the run itself made, such as its checkpoints, is not listed.
+        is_real = os.path.lexists(path) or os.path.islink(self.overlay.locate(path))
         seen = (
             listed == kind or (path != start and not is_real)
             for listed, start in self._listed
@@ -79,7 +81,7 @@ class Guard:
         )
         if not any(seen):
             self._listed.append((kind, path))
-            journal.held_back(kind, path)
+            event_log.held_back(kind, path)
 
 
 class _Guarded:
@@ -110,7 +112,7 @@ class _Guarded:
         if folder is not None:
             if use == "read":
                 return path
-            with self._guard.lifted():
+            with self._guard.suspended():
                 path = os.path.join(os.readlink(f"/proc/self/fd/{folder}"), os.fsdecode(path))
         if isinstance(path, str) and re.match(URL, path):
             path = os.path.abspath(path)  # Python takes a URL for a relative path.

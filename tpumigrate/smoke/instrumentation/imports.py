@@ -9,9 +9,9 @@ import sys
 from typing import Any
 
 from . import patching
+from .config import config
 from .guard_files import Guard
-from .journal import plan
-from .mirror import is_inside
+from .overlay import is_inside
 
 
 class _PatchingLoader:
@@ -35,7 +35,7 @@ class _Finder:
         self._guard = guard
 
     def _copy_of(self, path: str) -> str:
-        return self._guard.map("read", path) if is_inside(path, plan.root) else path
+        return self._guard.map("read", path) if is_inside(path, config.root) else path
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]

@@ -1,6 +1,7 @@
-"""Measure how far apart the values of two runs are. A program, because it needs NumPy.
+"""Compare the saved values of two runs. Run as a script by a Python that has NumPy.
 
-Reads a JSON list of pairs of files; prints for each pair {name: [shape, shape, gap, within]}.
+Reads a JSON list of pairs of files. For each pair it prints
+{name: [shape before, shape after, largest difference, whether that is within the tolerance]}.
 """
 
 from __future__ import annotations

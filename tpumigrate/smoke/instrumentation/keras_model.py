@@ -1,4 +1,4 @@
-"""Cut Keras's fit, evaluate and predict to a few steps."""
+"""Limit Keras's fit, evaluate and predict to a few steps."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from . import budget, calls, loops, model_calls, patching
-from .journal import plan
+from . import calls, estimator_calls, loops, patching, step_limit
+from .config import config
 
 _KINDS = {"fit": "train", "evaluate": "evaluate", "predict": "predict"}
 
@@ -25,46 +25,46 @@ def _recorder(package: str, call: calls.Call, model: Any) -> Any:
     return callback
 
 
-def _cut(steps: int | None, data: Any, batch_size: int | None) -> int:
-    """Never more steps than the data has, where that is known."""
+def _limited_steps(steps: int | None, data: Any, batch_size: int | None) -> int:
+    """The step limit, or the number of steps in the data if that is known to be fewer."""
     first = (tf.nest.flatten(data) or [None])[0]
     if steps is None and hasattr(first, "shape"):
         steps = -(-int(first.shape[0]) // (batch_size or 32))
-    return min(steps or plan.steps, plan.steps)
+    return min(steps or config.steps, config.steps)
 
 
 def _method(package: str, kind: str) -> patching.Wrapper:
     def method(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
         if calls.current():  # Validation inside fit, or tpu_support's trainer.
             return original(model, *args, **kwargs)
-        here = budget.site(kind)
-        here.runs += 1
-        if here.runs > model_calls.MOST_MODELS:
-            return here.skip() if here.call is model and kind != "predict" else here.end_script()
-        here.call = model
+        site = step_limit.call_site(kind)
+        site.runs += 1
+        if site.runs > estimator_calls.MAX_MODELS:
+            return site.skip() if site.call is model and kind != "predict" else site.end_script()
+        site.call = model
         call = calls.Call(kind)
         bound = patching.bind(original, model, *args, **kwargs)
         given = bound.arguments
         steps = "steps_per_epoch" if kind == "train" else "steps"
-        given[steps] = _cut(given[steps], given["x"], given["batch_size"])
+        given[steps] = _limited_steps(given[steps], given["x"], given["batch_size"])
         if kind == "train":
             given["epochs"] = min(given["epochs"], given["initial_epoch"] + 1)
             if given["validation_data"] is not None:
                 size = given.get("validation_batch_size") or given["batch_size"]
                 validation = given["validation_steps"], given["validation_data"], size
-                given["validation_steps"] = _cut(*validation)
+                given["validation_steps"] = _limited_steps(*validation)
         given["callbacks"] = [_recorder(package, call, model), *(given["callbacks"] or ())]
         with call.running():
-            here.result = original(*bound.args, **bound.kwargs)
+            site.result = original(*bound.args, **bound.kwargs)
         if kind == "predict" and call.is_done:
-            budget.made_up.append(budget.CUT_PREDICTIONS)
-        return here.result
+            step_limit.fake_results.append(step_limit.CUT_PREDICTIONS)
+        return site.result
 
     return method
 
 
 def _compile(original: Any, *args: Any, **kwargs: Any) -> Any:
-    """One step at a time, so that each one's loss is seen."""
+    """Force one step per execution, so that each step's loss is seen."""
     if kwargs.get("steps_per_execution") and not calls.current():
         kwargs["steps_per_execution"] = 1
     return original(*args, **kwargs)

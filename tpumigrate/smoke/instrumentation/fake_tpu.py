@@ -1,4 +1,4 @@
-"""A pretend TPU: its resolver, its description, and CPU versions of its cross-replica ops."""
+"""A fake TPU: its resolver, its description, and CPU versions of its cross-replica ops."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ from tensorflow.python.ops import control_flow_util
 from tensorflow.python.tpu import topology, tpu_function, tpu_system_metadata
 from tensorflow.python.tpu.ops import tpu_ops
 
-from . import journal, patching
+from . import event_log, patching
 
 CORES_PER_HOST = 8
 ADDRESS = "tpu.invalid:8470"  # A reserved name, which never resolves.
 
 building_for_tpu: list[int] = []  # The number of cores, while the real TPU graph is built.
-replayed: list[bool] = []  # While tracing for tpu_support, which runs CrossReplicaSum anywhere.
+in_trainer: list[bool] = []  # While tpu_support traces model_fn: it runs TPU ops on any device.
 
 
 @contextlib.contextmanager
@@ -35,12 +35,12 @@ def real_ops(cores: int) -> Iterator[None]:
 
 
 def _size() -> tuple[int, int]:
-    """Cores and hosts. A TPUStrategy needs a live job for each host, so it gets only one."""
+    """The numbers of cores and hosts. TPUStrategy needs a live job per host, so it gets one."""
     cores = building_for_tpu[-1] if building_for_tpu else CORES_PER_HOST
     return cores, 1 if tf.executing_eagerly() else max(1, cores // CORES_PER_HOST)
 
 
-def pretend_topology(*_args: Any, **_kwargs: Any) -> Any:
+def fake_topology(*_args: Any, **_kwargs: Any) -> Any:
     cores, hosts = _size()
     chips = max(1, cores // 2)
     width = 2 ** ((chips.bit_length() - 1) // 2)
@@ -51,7 +51,7 @@ def pretend_topology(*_args: Any, **_kwargs: Any) -> Any:
     return topology.Topology(mesh_shape=mesh, device_coordinates=coordinates)
 
 
-def pretend_system(*_args: Any, **_kwargs: Any) -> Any:
+def fake_system(*_args: Any, **_kwargs: Any) -> Any:
     cores, hosts = _size()
     per_host = cores // hosts
     names = [
@@ -63,10 +63,10 @@ def pretend_system(*_args: Any, **_kwargs: Any) -> Any:
     devices = [session._DeviceAttributes(name, name.split(":")[-2], 0, 0) for name in names]
     module = vars(tpu_system_metadata)
     record = module.get("TPUSystemMetadata") or module["_TPUSystemMetadata"]
-    return record(cores, hosts, per_host, pretend_topology(), devices)
+    return record(cores, hosts, per_host, fake_topology(), devices)
 
 
-class _PretendResolver:
+class _FakeResolver:
     """Methods for TPUClusterResolver, whose own ask the cloud's metadata server."""
 
     def __init__(self, tpu: Any = None, *_args: Any, **_kwargs: Any) -> None:
@@ -86,11 +86,11 @@ class _PretendResolver:
         return {"TPU": CORES_PER_HOST}
 
     get_master = master
-    get_tpu_system_metadata = pretend_system
+    get_tpu_system_metadata = fake_system
 
 
 def _local_session(original: Any, *args: Any, **kwargs: Any) -> None:
-    """A session on another machine is the TPU's. A server on this one may be the script's own."""
+    """Run a session for a remote TPU locally. One for a server on this machine is left alone."""
     bound = patching.bind(original, *args, **kwargs)
     target, config = tf.compat.as_str(bound.arguments["target"] or ""), bound.arguments["config"]
     if not re.match(r"grpc://(localhost|127\.|\[::1\])", target):
@@ -104,7 +104,7 @@ def _local_session(original: Any, *args: Any, **kwargs: Any) -> None:
 def _cross_replica_sum(
     original: Any, x: Any, group_assignment: Any = None, name: Any = None
 ) -> Any:
-    if building_for_tpu or replayed:
+    if building_for_tpu or in_trainer:
         return original(x, group_assignment, name)
     replica = tf.distribute.get_replica_context()
     if tf.distribute.has_strategy() and replica and replica.num_replicas_in_sync > 1:
@@ -129,9 +129,9 @@ def _collective_permute(original: Any, x: Any, *args: Any, **kwargs: Any) -> Any
 
 
 def _outside_compilation(original: Any, computation: Any, *args: Any, **kwargs: Any) -> Any:
-    """Under XLA on a CPU there is no host to send work to, so its results are zeros."""
+    """Return zeros under XLA on a CPU, where there is no host to send the work to."""
     graph = tf.get_default_graph()
-    if building_for_tpu or replayed or not control_flow_util.GraphOrParentsInXlaContext(graph):
+    if building_for_tpu or in_trainer or not control_flow_util.GraphOrParentsInXlaContext(graph):
         return original(computation, *args, **kwargs)
     with func_graph.FuncGraph("host", collections={}).as_default():
         return_value = computation(*args, **kwargs)
@@ -139,7 +139,7 @@ def _outside_compilation(original: Any, computation: Any, *args: Any, **kwargs: 
 
 
 def zeros_for(result: Any) -> Any:
-    """Something of the same type and shape as a result that is not computed."""
+    """Zeros with the type and shape of a result that is not computed."""
     if isinstance(result, tf.Operation):
         return tf.no_op()
     if not tf.is_tensor(result):
@@ -149,21 +149,21 @@ def zeros_for(result: Any) -> Any:
 
 
 def asks_for_tpu(cores: int) -> None:
-    journal.emit("tpu", cores=cores)
+    event_log.emit("tpu", cores=cores)
 
 
 def install() -> None:
     resolver = tf.distribute.cluster_resolver.TPUClusterResolver
-    for name, method in vars(_PretendResolver).items():
+    for name, method in vars(_FakeResolver).items():
         if callable(method):
             setattr(resolver, name, method)
-    patching.replace(tpu_system_metadata, "_query_tpu_system_metadata", pretend_system)
+    patching.replace(tpu_system_metadata, "_query_tpu_system_metadata", fake_system)
     patching.wrap(remote, "connect_to_cluster", lambda *_args, **_kwargs: None)
     patching.wrap(session.BaseSession, "__init__", _local_session)
     for module in ("tensorflow.python.tpu.tpu_strategy_util", resolver.__module__):
         owner = importlib.import_module(module)
         for name in ("initialize_tpu_system", "shutdown_tpu_system"):
-            patching.wrap(owner, name, pretend_topology)
+            patching.wrap(owner, name, fake_topology)
     home = importlib.import_module(tf.tpu.outside_compilation.__module__)
     patching.wrap(home, "outside_compilation", _outside_compilation)
     patching.wrap(tpu_ops, "cross_replica_sum", _cross_replica_sum)

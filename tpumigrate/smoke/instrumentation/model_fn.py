@@ -13,8 +13,9 @@ from tensorflow.python.ops import rnn
 from tensorflow.python.tpu import tpu_function
 from tensorflow.python.util import function_utils
 
-from . import blame, calls, journal, patching, pins, stand_in
-from .journal import plan
+from . import calls, determinism, fake_tpu, patching, tracebacks
+from .config import config
+from .stack import Frame, running_frames, user_frames
 
 MODES = {"train": "train", "evaluate": "eval", "predict": "infer"}
 
@@ -25,12 +26,12 @@ class Traced:
     arguments: dict[str, Any]
     graph: Any
     spec: Any = None
-    spec_places: list[journal.Place] = field(default_factory=list)
+    spec_frames: list[Frame] = field(default_factory=list)
     has_dynamic_rnn: bool = False
 
 
 class OneCoreContext:
-    """params["context"] on the stand-in."""
+    """The params["context"] that the fake TPU gives."""
 
     num_hosts = num_replicas = num_of_replicas_per_host = 1
     current_host = 0
@@ -40,8 +41,8 @@ class OneCoreContext:
         return "/device:CPU:0", 0, 1, 1
 
 
-def _like(function: Any, body: Callable[[dict[str, Any]], Any]) -> Any:
-    """A function with the same argument names, since callers pass only what is asked for."""
+def _with_signature_of(function: Any, body: Callable[[dict[str, Any]], Any]) -> Any:
+    """Wrap `body` in the argument names of `function`: Estimator passes only those it sees."""
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     names = function_utils.fn_args(function)
     signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])
@@ -62,11 +63,11 @@ def _as_on_tpu(arguments: dict[str, Any], **values: Any) -> None:
             (setattr if name in params else type(params).add_hparam)(params, name, value)
 
 
-def note_spec(original: Any, *args: Any, **kwargs: Any) -> Any:
-    """Wraps the making of a spec, since errors about its fields are raised long after."""
+def record_spec_frames(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Record where a spec is made, since errors about its fields are raised much later."""
     call = calls.current()
     if call and call.traced and call.traced.spec is None:
-        call.traced.spec_places = journal.users_only(journal.stack())
+        call.traced.spec_frames = user_frames(running_frames())
     return original(*args, **kwargs)
 
 
@@ -82,23 +83,23 @@ def observed_model_fn(model_fn: Any) -> Any:
             traced.has_dynamic_rnn = True
             return original(*args, **kwargs)
 
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(patching.wrapped(rnn, "_dynamic_rnn_loop", spot_rnn))
+        with contextlib.ExitStack() as patches:
+            patches.enter_context(patching.wrapped(rnn, "_dynamic_rnn_loop", spot_rnn))
             shards = tpu_function.get_tpu_context().number_of_shards
-            if call.cores and not stand_in.building_for_tpu and (shards or 1) == 1:
+            if call.cores and not fake_tpu.building_for_tpu and (shards or 1) == 1:
                 _as_on_tpu(arguments, use_tpu=True)
                 if shards is None:
-                    stack.enter_context(tpu_function.tpu_shard_context(1))
+                    patches.enter_context(tpu_function.tpu_shard_context(1))
                 tf.get_variable_scope().set_use_resource(True)
-            pins.restart_seeds(pins.MODEL_SEEDS)
+            determinism.restart_seeds(determinism.MODEL_SEEDS)
             traced.spec = model_fn(**arguments)
         loss = getattr(traced.spec, "loss", None)
-        call.loss_places = blame.created_at(getattr(loss, "op", None))
-        if plan.mode == "parity" and call.kind == "train":
-            pins.order_global_step(traced.spec)
+        call.loss_frames = tracebacks.created_at(getattr(loss, "op", None))
+        if config.mode == "parity" and call.kind == "train":
+            determinism.order_global_step(traced.spec)
         return traced.spec
 
-    return _like(model_fn, body) if callable(model_fn) else model_fn
+    return _with_signature_of(model_fn, body) if callable(model_fn) else model_fn
 
 
 def observed_input_fn(input_fn: Any, call: calls.Call) -> Any:
@@ -117,13 +118,13 @@ def observed_input_fn(input_fn: Any, call: calls.Call) -> Any:
         params = arguments.get("params")
         if call.cores and params is not None and "context" not in params:
             _as_on_tpu(arguments)
-        pins.restart_seeds(pins.INPUT_SEEDS)
+        determinism.restart_seeds(determinism.INPUT_SEEDS)
         data = input_fn(**arguments)
-        if plan.mode == "cpu" or stand_in.building_for_tpu:
+        if config.mode == "cpu" or fake_tpu.building_for_tpu:
             return data
         if not hasattr(data, "with_options"):
             return watch(data)
-        return pins.in_order(data).map(tf.autograph.experimental.do_not_convert()(watch))
+        return determinism.in_order(data).map(tf.autograph.experimental.do_not_convert()(watch))
 
     call.input_fn = input_fn
-    return _like(input_fn, body) if callable(input_fn) else input_fn
+    return _with_signature_of(input_fn, body) if callable(input_fn) else input_fn

@@ -7,28 +7,28 @@ import shlex
 import subprocess
 from typing import Any
 
-from . import journal, patching
+from . import event_log, patching
 
-_NOTHING = ["/bin/sh", "-c", ":"]
+_NO_OP = ["/bin/sh", "-c", ":"]
 
 
-def _hold(command: Any) -> None:
+def _log_command(command: Any) -> None:
     if isinstance(command, (str, bytes, os.PathLike)):
         text = os.fsdecode(command)
     else:
         text = " ".join(shlex.quote(os.fsdecode(word)) for word in command)
-    journal.held_back("command", text)
+    event_log.held_back("command", text)
 
 
 def _popen(original: Any, *args: Any, **kwargs: Any) -> None:
     bound = patching.bind(original, *args, **kwargs)
-    _hold(bound.arguments["args"])
-    bound.arguments.update(args=_NOTHING, executable=None, shell=False, cwd=None, close_fds=True)
+    _log_command(bound.arguments["args"])
+    bound.arguments.update(args=_NO_OP, executable=None, shell=False, cwd=None, close_fds=True)
     original(*bound.args, **bound.kwargs)
 
 
 def _system(_original: Any, command: Any) -> int:
-    _hold(command)
+    _log_command(command)
     return 0
 
 
@@ -38,13 +38,13 @@ def _spawn(_original: Any, mode: int, _program: Any, words: Any, *_env: Any) -> 
 
 
 def _posix_spawn(original: Any, _program: Any, words: Any, env: Any, **kwargs: Any) -> int:
-    if list(words) != _NOTHING:  # from Python 3.13, `Popen` starts its stand-in through here
-        _hold(words)
-    return original(_NOTHING[0], _NOTHING, env, **kwargs)
+    if list(words) != _NO_OP:  # from Python 3.13, `Popen` starts the no-op through here
+        _log_command(words)
+    return original(_NO_OP[0], _NO_OP, env, **kwargs)
 
 
 def _exec(_original: Any, _program: Any, words: Any, *_env: Any) -> None:
-    _hold(words)
+    _log_command(words)
     raise SystemExit(0)
 
 

@@ -1,4 +1,4 @@
-"""Take chance out of both sides of a parity run."""
+"""Make a parity run deterministic: seeds, data order and the reads of global_step."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tensorflow.python.data.ops import dataset_ops, readers
 from tensorflow.python.framework import random_seed
 
 from . import graphs, patching
-from .journal import plan
+from .config import config
 
 GRAPH_SEED = 1
 MODEL_SEEDS, INPUT_SEEDS = 1_000_000, 2_000_000
@@ -19,12 +19,12 @@ _last_seed = [0]
 
 
 def restart_seeds(first: int) -> None:
-    """Each function counts from its own start, so the order of the two does not matter."""
+    """Restart the op seeds, so that it does not matter whether model_fn or input_fn runs first."""
     _last_seed[0] = first
 
 
 def _get_seed(_original: Any, op_seed: Any) -> tuple[int, Any]:
-    """A graph seed alone is not enough: op seeds then come from op ids, which differ."""
+    """Number op seeds in call order. By default they come from op ids, which differ by version."""
     if op_seed is None:
         _last_seed[0] += 1
         return GRAPH_SEED, _last_seed[0]
@@ -40,7 +40,7 @@ def _shuffle(original: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _use_op_seeds(backend: Any) -> None:
-    """Keras 2 initializers draw their own seeds; on TensorFlow 1 they used the op's."""
+    """Make Keras 2 initializers use op seeds, as on TensorFlow 1, instead of their own."""
 
     def set_type(_original: Any, generator: Any, *_args: Any, **_kwargs: Any) -> None:
         generator._rng_type = generator.RNG_LEGACY_STATEFUL
@@ -49,7 +49,7 @@ def _use_op_seeds(backend: Any) -> None:
 
 
 def in_order(dataset: Any) -> Any:
-    if plan.mode != "parity":
+    if config.mode != "parity":
         return dataset
     options = tf.data.Options()
     options.experimental_optimization.shuffle_and_repeat_fusion = False

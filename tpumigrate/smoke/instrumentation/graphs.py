@@ -1,11 +1,11 @@
-"""Questions about TensorFlow graphs."""
+"""Analysis of TensorFlow graphs: dependencies, gradients and shapes."""
 
 from __future__ import annotations
 
 import re
 from typing import Any, Iterable
 
-from .blame import CheckFailed, blamed, created_at
+from .tracebacks import CheckFailed, created_at, with_frames
 
 _GRADIENT = re.compile(r"(^|/)(gradients(_\d+)?|gradient_tape)/")
 _UPDATE = re.compile(r"(Resource)?(Sparse)?(Apply|Scatter(?!Nd$))|Assign")
@@ -43,7 +43,10 @@ def trains(nodes: Iterable[tuple[str, str]]) -> bool:
 
 
 def check_gradients_are_summed(graph: Any, train_op: Any = None) -> None:
-    """TensorFlow skips its own check under v2 control flow, and accepts any one sum."""
+    """Fail if a gradient is applied without a sum across cores.
+
+    TensorFlow skips its own check under v2 control flow, and is satisfied by any one sum.
+    """
     if train_op is not None:
         weights = {variable.op for variable in graph.get_collection("trainable_variables")}
         needed = ancestors([getattr(train_op, "op", train_op)])
@@ -53,10 +56,12 @@ def check_gradients_are_summed(graph: Any, train_op: Any = None) -> None:
         unsummed = ancestors(sources, control=False, stop_at={*_SUMS, "ReadVariableOp"})
         gradients = [op for op in unsummed if _GRADIENT.search(op.name)]
         if gradients:
-            raise blamed(CheckFailed(_UNSUMMED), created_at(min(gradients, key=lambda op: op._id)))
+            raise with_frames(
+                CheckFailed(_UNSUMMED), created_at(min(gradients, key=lambda op: op._id))
+            )
     nodes = all_nodes(graph)
     if trains((node.name, node.op) for node in nodes) and not any(n.op in _SUMS for n in nodes):
-        raise blamed(CheckFailed(_UNSUMMED), [] if train_op is None else created_at(train_op))
+        raise with_frames(CheckFailed(_UNSUMMED), [] if train_op is None else created_at(train_op))
 
 
 def _variable(update: Any) -> Any:
@@ -69,7 +74,7 @@ def _variable(update: Any) -> Any:
 def where_shape_was_lost(tensor: Any) -> Any:
     """The first op on the way to `tensor` whose result has no static shape."""
     while True:
-        vague = [t for t in tensor.op.inputs if not t.shape.is_fully_defined()]
-        if not vague:
+        dynamic = [t for t in tensor.op.inputs if not t.shape.is_fully_defined()]
+        if not dynamic:
             return tensor.op
-        tensor = vague[0]
+        tensor = dynamic[0]

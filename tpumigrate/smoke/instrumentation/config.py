@@ -1,0 +1,28 @@
+"""The settings that the smoke runner passes to the instrumented process."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+
+CONFIG_VARIABLE = "TPUMIGRATE_SMOKE_CONFIG"
+TOLERANCE = 1e-5
+
+
+@dataclass
+class Config:
+    # cpu: run on the fake TPU. graph: build the real TPU graph. xla: compile a strategy's steps.
+    # parity: run deterministically on one core, and save the variables.
+    mode: str
+    scratch: str
+    root: str  # The real project folder.
+    argv: list[str]  # The script, or -m and a module; then the arguments.
+    steps: int
+
+
+config = Config("", "", "", [], 0)
+
+
+def load_config() -> None:
+    vars(config).update(json.loads(os.environ[CONFIG_VARIABLE]))

@@ -1,0 +1,38 @@
+"""Tell the user's stack frames from those of libraries and of the support package."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any, Iterable, Tuple
+
+from .config import config
+from .overlay import is_inside
+
+Frame = Tuple[str, int]  # A file name and a line number.
+
+
+def is_user_file(filename: str, scratch: str | None = None) -> bool:
+    """Whether a source file is in the project's scratch copy, and not an installed package."""
+    view = os.path.join(scratch or config.scratch, "view")
+    if filename.startswith("<"):
+        return False
+    return is_inside(os.path.abspath(filename), view) and "-packages/" not in filename
+
+
+def is_support_file(filename: str) -> bool:
+    return "/tpu_support/" in filename
+
+
+def user_frames(frames: Iterable[Frame]) -> list[Frame]:
+    return [(os.path.abspath(name), line) for name, line in frames if is_user_file(name)]
+
+
+def running_frames() -> list[Frame]:
+    """The caller's stack, innermost frame first."""
+    frames = []
+    frame: Any = sys._getframe(1)
+    while frame:
+        frames.append((frame.f_code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    return frames

@@ -1,0 +1,73 @@
+"""Report an error with the lines of the user's code that caused it."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from typing import Any
+
+from . import event_log, step_limit
+from .stack import Frame, user_frames
+
+_MENTION = re.compile(r'File "(/[^"\n]+)", line (\d+)|(/[^\s:"(]+\.py):(\d+)')
+_LIBRARY = re.compile(r"-packages/(tensorflow|tf_|keras)|/tpu_support/|_instrumentation/model_fn")
+# What code raises when it is given too few predictions, or zeros.
+_FAKE_RESULT_ERRORS = (ArithmeticError, AssertionError, LookupError, StopIteration, ValueError)
+
+
+class CheckFailed(Exception):
+    """One of the smoke run's own checks failed."""
+
+
+def with_frames(error: BaseException, frames: list[Frame]) -> BaseException:
+    """Attach the frames of an error's cause, where its own traceback does not show them."""
+    vars(error).setdefault("smoke_frames", frames)
+    return error
+
+
+def created_at(op: Any) -> list[Frame]:
+    """The user's lines that created an op, innermost first."""
+    frames = getattr(op, "traceback", None) or ()
+    return user_frames((frame[0], frame[1]) for frame in frames)[::-1]
+
+
+def defined_at(function: Any) -> list[Frame]:
+    while hasattr(function, "func") or hasattr(function, "__wrapped__"):
+        function = getattr(function, "func", None) or function.__wrapped__
+    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+    return user_frames([(code.co_filename, code.co_firstlineno)] if code else [])
+
+
+def raised_at(error: BaseException) -> list[Frame]:
+    frames = traceback.walk_tb(error.__traceback__)
+    return [(frame.f_code.co_filename, line) for frame, line in frames][::-1]
+
+
+def _mentioned(error: BaseException) -> list[Frame]:
+    """The user's frames quoted in the message, as TensorFlow and AutoGraph quote them."""
+    found = [(a or c, int(b or d)) for a, b, c, d in _MENTION.findall(str(error))]
+    return user_frames(found)[::-1]
+
+
+def report(error: BaseException) -> None:
+    """Log an error that ended the script, or a note if fake results explain it."""
+    text = "".join(traceback.format_exception_only(type(error), error)).strip()
+    raised = raised_at(error)
+    inner = [path for path, _ in raised if not path.endswith("/platform/app.py")]  # tf.app.run
+    in_library = any(map(_LIBRARY.search, inner))
+    if step_limit.fake_results and isinstance(error, _FAKE_RESULT_ERRORS) and not in_library:
+        event_log.emit("ended_early")
+        event_log.note(
+            f"{step_limit.fake_results[-1]}, and the script then stopped with"
+            f" {text.splitlines()[0]}. What follows it was not run."
+        )
+        return
+    if isinstance(error, SystemExit):
+        text = f"the script exited with {error.code!r}"
+    elif isinstance(error, CheckFailed):
+        text = str(error)
+    frames = list(vars(error).get("smoke_frames", ()))
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        frames.append((error.filename, error.lineno))
+    frames += _mentioned(error) + created_at(getattr(error, "op", None)) + raised
+    event_log.emit("error", text=text, frames=user_frames(frames))
