@@ -1,6 +1,10 @@
+import json
+
 import pytest
 
 from tests.helpers import migrate_in_place, write_tree
+from tpumigrate.config.settings import Settings
+from tpumigrate.engine.pipeline import migrate_paths
 
 TF1 = "import tensorflow as tf\ntf.contrib.layers.layer_norm\n"
 SLIM = "tf-slim>=1.1.0"
@@ -63,3 +67,33 @@ def test_other_files_are_told_what_to_change(tmp_path, name, text):
         text,
         [f"Require `tensorflow==2.15.*`, `{SLIM}` here."],
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_file_keeps_its_encoding(tmp_path, encoding):
+    before = "\ufeff# é\r\ntensorflow==1.15\r\n".encode(encoding)
+    migrate_in_place(write_tree(tmp_path, {"requirements.txt": before, "a.py": TF1}))
+    after = f"\ufeff# é\r\ntensorflow==2.15.*\r\n{SLIM}\r\n".encode(encoding)
+    assert (tmp_path / "requirements.txt").read_bytes() == after
+
+
+def test_bytes_that_are_not_utf_8_are_kept(tmp_path):
+    files = {"requirements.txt": b"tf-slim\ntensorflow<2  # \xe9\n", "a.py": TF1}
+    migrate_in_place(write_tree(tmp_path, files))
+    assert (tmp_path / "requirements.txt").read_bytes() == b"tf-slim\ntensorflow==2.15.*  # \xe9\n"
+
+
+def test_broken_utf_16_is_an_error_and_is_not_edited(tmp_path):
+    files = {"requirements.txt": "\ufefftensorflow<2".encode("utf-16-le")[:-1], "a.py": TF1}
+    migration = migrate_paths([write_tree(tmp_path, files)], Settings())
+    [error] = migration.errors
+    assert error.path.endswith("requirements.txt") and "UTF-16" in error.message
+    assert "requirements.txt" not in [change.path.name for change in migration.changes]
+
+
+def test_a_notebook_installs_what_its_code_now_imports(tmp_path):
+    cell = {"cell_type": "code", "metadata": {}, "source": f"!pip install 'tensorflow<2'\n{TF1}"}
+    notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4})
+    migrate_in_place(write_tree(tmp_path, {"a.ipynb": notebook}))
+    source = json.loads((tmp_path / "a.ipynb").read_text())["cells"][0]["source"]
+    assert source.startswith(f'!pip install "tensorflow==2.15.*" "{SLIM}"\n')

@@ -1,0 +1,135 @@
+"""The ways of writing a requirement, and what becomes of each."""
+
+from pathlib import Path
+
+import pytest
+
+from tpumigrate.environment.dependency_files import DependencyFile, pinned_versions
+from tpumigrate.environment.magics import upgrade_magic
+from tpumigrate.environment.upgrade import upgrade_file
+
+NEW = "tensorflow==2.15.*"
+WHEEL = "https://example.invalid/tensorflow-1.15.0-cp37-cp37m-linux_x86_64.whl"
+
+
+def upgrade(text, name="requirements.txt", target="estimator", packages=()):
+    """The new text, and each message's line and status."""
+    new, messages = upgrade_file(DependencyFile(Path(name), text), target, packages)
+    return new, sorted((message.line, message.status) for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("tensorflow (>=1.13, <2)", NEW),
+        ("tensorflow===1.15.0", NEW),
+        ("tensorflow==1.15.0-rc1", NEW),
+        ("tensorflow==2.15.0rc1", NEW),
+        ("tensorflow>=1.13.*", NEW),
+        ("tensorflow~=1.15.0,!=1.15.1", NEW),
+        ("  TensorFlow_GPU\t# why", f"  {NEW}\t# why"),
+        ("tensorflow [and-cuda] <2 ; os_name=='a'", "tensorflow[and-cuda]==2.15.* ; os_name=='a'"),
+        ("tensorflow>=1.13,\\\n    <2  # why", f"{NEW}  # why"),
+        ("tensorflow<2 \\\r\n  ; os_name=='a'", f"{NEW} \\\r\n  ; os_name=='a'"),
+    ],
+)
+def test_a_requirement_is_rewritten_and_the_rest_of_its_line_is_kept(before, after):
+    assert upgrade(f"# a \\\n{before}\nsix\n") == (f"# a \\\n{after}\nsix\n", [(2, "fixed")])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tensorflow @ https://example.invalid/tensorflow.zip ; os_name == 'posix'",
+        f"tensorflow @ {WHEEL}",
+        f"{WHEEL}#sha256=00",
+        "tensorflow_gpu-1.15.0-cp37-cp37m-linux_x86_64.whl",
+        "-e git+https://example.invalid/tensorflow.git@r1.15#egg=tensorflow",
+        "tensorflow=1.15.0=py37_0",
+        "tensorflow==${VERSION}",
+    ],
+)
+def test_what_does_not_come_from_the_index_is_reported_and_kept(line):
+    assert upgrade(f"six\n{line}\n") == (f"six\n{line}\n", [(2, "manual")])
+
+
+@pytest.mark.parametrize(
+    ("line", "target"),
+    [
+        ("tensorflow===2.15.1", "estimator"),
+        ("tensorflow (>=2.4, <2.16)", "estimator"),
+        (WHEEL.replace("1.15.0", "2.15.1"), "estimator"),
+        ("tensorflow==2.16.2", "keras"),
+        ("tensorflow!=2.0.0", "keras"),
+        ("--find-links tensorflow==1.15", "estimator"),
+        ("six  # tensorflow==1.15", "estimator"),
+    ],
+)
+def test_what_fits_the_target_is_left_alone(line, target):
+    assert upgrade(line, target=target) == (line, [])
+
+
+def test_several_pins_are_each_rewritten():
+    before = "tensorflow<2; os_name=='a'\ntensorflow-cpu==1.15; os_name!='a'\n"
+    after = f"{NEW}; os_name=='a'\ntensorflow-cpu==2.15.*; os_name!='a'\n"
+    assert upgrade(before) == (after, [(1, "fixed"), (2, "fixed")])
+
+
+def test_a_locked_file_must_be_locked_again():
+    locked = "six==1.0 \\\n  --hash=sha256:00\n{} \\\n  --hash=sha256:11\n".format
+    assert upgrade(locked("tensorflow==1.15")) == (locked(NEW), [(3, "fixed"), (3, "manual")])
+    added = locked(NEW) + "tf-slim\n"
+    assert upgrade(locked(NEW), packages=["tf-slim"]) == (added, [(4, "fixed"), (4, "manual")])
+    assert upgrade("tensorflow<2  # no --hash")[1] == [(1, "fixed")]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("", "tf-slim\n"), ("six\r\n", "six\r\ntf-slim\r\n"), ("six \\", "six \\\n\ntf-slim\n")],
+)
+def test_an_added_package_gets_a_line_of_its_own(before, after):
+    assert upgrade(before, packages=["tf-slim"]) == (after, [(1, "fixed")])
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("setup.py", "version='1.0', install_requires=['tensorflow (>={}, <{}.9)'],"),
+        ("setup.py", "REQUIRED = 'six tensorflow=={}.1'.split()"),
+        ("setup.py", "'tensorflow=={}.1; os_name == \"posix\"',"),
+        ("setup.cfg", "install_requires=tensorflow[and-cuda]=={}.1"),
+        ("setup.cfg", "    tensorflow ~= {}.0; os_name == 'posix'"),
+        ("pyproject.toml", 'dependencies = ["six", "tensorflow==={}.1"]'),
+        ("pyproject.toml", 'tensorflow = "~{}"'),
+        ("Pipfile", '"tensorflow" = {{ extras = ["a"], version = "=={}.1" }}'),
+        ("environment.yml", "  - conda-forge::tensorflow={}=py37_0"),
+        ("environment.yml", "  - tensorflow {}.*"),
+        ("environment.yml", "dependencies: [six, tensorflow={}]"),
+        ("environment.yml", "    - tensorflow=={}.1  # from pip"),
+    ],
+)
+def test_other_files_are_reported_only_if_their_pin_is_outdated(name, line):
+    old, new = (f"\n{line.format(version, version)}\n" for version in ("1.15", "2.15"))
+    assert upgrade(old, name) == (old, [(2, "manual")])
+    assert upgrade(new, name) == (new, [])
+    assert pinned_versions([DependencyFile(Path(name), new)]) == {Path(): "tf2"}
+
+
+def test_an_e_mail_address_is_not_a_requirement():
+    assert upgrade("author_email='tensorflow@example.invalid',", "setup.py")[1] == []
+    assert upgrade("'tensorflow@https://example.invalid',", "setup.py")[1] == [(1, "manual")]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "statuses"),
+    [
+        ("!pip -q install 'tensorflow>=1.13,<2' six", f'!pip -q install "{NEW}" six', ["fixed"]),
+        ('%pip install tensorflow=="1.15.0rc1"; ls', f'%pip install "{NEW}"; ls', ["fixed"]),
+        ("!pip install mesh-tensorflow==1.0 tensorflow==2.15.1", None, []),
+        (f"!pip install {WHEEL}", None, ["manual"]),
+        ('!sh -c "pip install tensorflow==1.15"', None, ["manual"]),
+    ],
+)
+def test_pip_in_a_notebook(before, after, statuses):
+    new, messages = upgrade_magic(before, 1, "estimator", [])
+    assert (new, [message.status for message in messages]) == (after or before, statuses)
