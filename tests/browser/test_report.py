@@ -35,12 +35,12 @@ def test_source_paths_and_logs_stay_text(open_report, result):
         assert MARKUP in page.text_content(part), part
 
 
-def test_the_first_screen_has_the_verdict_and_what_is_left_comes_next(open_report, result):
+def test_the_first_screen_has_the_readiness_and_what_is_left_comes_next(open_report, result):
     page = open_report(result, viewport={"width": 1280, "height": 720})
     assert "2 places need a change by hand, in 2 files. The smoke run failed." in page.inner_text(
-        ".verdict"
+        ".readiness"
     )
-    for part in (".verdict", ".tiles", "#stages", "#next"):
+    for part in (".readiness", ".tiles", "#stages", "#next"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= 720, part
     assert page.locator("main > section").first.get_attribute("id") == "left"
@@ -125,7 +125,7 @@ def test_the_smoke_run(open_report, result):
 
 def test_a_report_with_nothing_in_it(open_report, tmp_path):
     page = open_report(result_for(write_tree(tmp_path, {"a.py": "x = 1\n"})))
-    assert page.inner_text(".verdict h2") == "Nothing to migrate"
+    assert page.inner_text(".readiness h2") == "Nothing to migrate"
 
 
 def test_a_large_project_stays_small(open_report, released_package, tmp_path):

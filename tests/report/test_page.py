@@ -33,7 +33,7 @@ def text_of(markup):
         ("def (:\n", None, "Not ready to merge"),
     ],
 )
-def test_the_verdict(tmp_path, code, smoke, headline):
+def test_the_headline(tmp_path, code, smoke, headline):
     result = result_for(write_tree(tmp_path, {"a.py": code}), smoke)
     assert f"<h2>{headline}</h2>" in render_report(result)
 
@@ -103,7 +103,7 @@ def test_a_hunk_that_starts_inside_a_docstring_is_highlighted_as_one():
 
 
 def test_only_the_words_that_differ_are_marked():
-    [hunk] = hunks_of(Change(Path("a.py"), b"f(tf.contrib.x)\n", b"f(tf.data.x)\n"), [])
+    [hunk] = hunks_of(Change(Path("a.py"), b"f(tf.contrib.x)\n", b"f(tf.data.x)\n"))
     assert [re.findall("<mark>(.*?)</mark>", row.html) for row in hunk.rows] == [
         ["contrib"],
         ["data"],
@@ -123,7 +123,7 @@ LINES = st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join), max
 @given(LINES, LINES)
 def test_every_row_is_the_line_that_its_number_names(old, new):
     before, after = ("".join(f"{line}\r\n" for line in lines).encode() for lines in (old, new))
-    rows = [row for hunk in hunks_of(Change(Path("a.py"), before, after), []) for row in hunk.rows]
+    rows = [row for hunk in hunks_of(Change(Path("a.py"), before, after)) for row in hunk.rows]
     assert any(row.kind != "same" for row in rows) == (old != new)
     for row in rows:
         for number, lines in ((row.old_number, old), (row.new_number, new)):

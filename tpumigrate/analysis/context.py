@@ -17,6 +17,7 @@ class ProjectContext:
     versions: Versions
     answers: dict[str, Any]
     """By the name of the analysis."""
+    is_first_pass: bool = True
 
 
 def analyses_for(target: Target) -> list[ProjectAnalysis[Any, Any]]:

@@ -47,9 +47,9 @@ def is_fallback(module: Module, node: ast.AST, of_anything: bool = False) -> boo
 
 
 def never_runs(module: Module, node: ast.AST, target: Target) -> bool:
-    """Whether this follows a probe that fails on the target, or is a fallback that it skips."""
-    if probe := _probe_before(module, node):
-        return any(replacement_for(name, target) for name in _tensorflow_names(module, probe))
+    """Whether this follows a check that fails on the target, or is a fallback that it skips."""
+    if check := _check_before(module, node):
+        return any(replacement_for(name, target) for name in _tensorflow_names(module, check))
     if not is_fallback(module, node):
         return False
     handler = next(up for up in module.ancestors(node) if isinstance(up, ast.ExceptHandler))
@@ -64,7 +64,7 @@ def never_runs(module: Module, node: ast.AST, target: Target) -> bool:
 
 def depends_on_version(module: Module, node: ast.AST) -> bool:
     """Whether this is one arm of code written for several versions, and so shows none."""
-    if is_feature_checked(module, node) or is_fallback(module, node) or _probe_before(module, node):
+    if is_feature_checked(module, node) or is_fallback(module, node) or _check_before(module, node):
         return True
     branches = (up for up in module.ancestors(node) if isinstance(up, ast.If | ast.IfExp))
     return any(
@@ -107,7 +107,7 @@ def _catches(handler: ast.ExceptHandler, error: str) -> bool:
     return bool(names & {error, "Exception", "BaseException"})
 
 
-def _probe_before(module: Module, node: ast.AST) -> ast.stmt | None:
+def _check_before(module: Module, node: ast.AST) -> ast.stmt | None:
     for parent in module.ancestors(node):
         if isinstance(parent, ast.Try) and node in parent.body[1:]:
             return parent.body[0] if _is_only_a_test(module, parent) else None

@@ -59,6 +59,8 @@ _MAKE_NO_TENSORS = (
     "tf.test.main",
     "tpu_support.hparams",
     "tpu_support.training",
+    "tpu_support.unavailable",
+    "tpu_support.dead_ends",  # its name in trees that were migrated by an earlier release
 )
 _BUILT_ON_KERAS = (
     "tf.keras",

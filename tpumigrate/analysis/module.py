@@ -35,12 +35,19 @@ class Reference:
 
 
 class Module(Scopes):
-    def __init__(self, path: Path, text: str, reexports: Reexports | None = None) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         super().__init__(text)
         self.path, self.text = path, text
-        self._reexports = reexports
+        self._reexports: Reexports | None = None
         self._targets: dict[Binding, str | None] = {}
         self._roots: dict[ast.Name, str | None] = {}
+
+    def follow_reexports(self, reexports: Reexports | None) -> None:
+        """Resolve names through the project's other modules from now on."""
+        if reexports or self._reexports:
+            self._reexports, self._targets, self._roots = reexports, {}, {}
+            for cached in ("import_roots", "calls", "references"):
+                vars(self).pop(cached, None)
 
     def name_of(self, node: ast.AST) -> str | None:
         """The dotted name behind an expression, such as `tensorflow.contrib.slim.conv2d`."""

@@ -1,7 +1,7 @@
 """Decides which files are TensorFlow 1, and which of them may switch v2 behaviour off."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -12,24 +12,37 @@ from tpumigrate.config.settings import Source, Version
 VERSIONS: tuple[Version, Version] = ("tf1", "tf2")
 
 
+@dataclass(frozen=True)
 class Versions:
+    of: dict[Path, Version | None]
+    """None, or no entry, where the version cannot be told."""
+    runs_with_tf2: set[Path]
+    """Files that a TensorFlow 2 program loads."""
+    loaded_after_eager: set[Path]
+    """Files that may be imported once a program has switched eager execution on."""
+
+
+def decide_versions(project: Project, source: Source) -> Versions:
+    decision = _Decision(project, source)
+    return Versions(decision.of, decision.runs_with_tf2(), decision.loaded_after_eager())
+
+
+class _Decision:
     """Evidence counts in this order: `--source`, the file, its neighbours, pins, the rest."""
 
     def __init__(self, project: Project, source: Source) -> None:
         self._project = project
         self._evidence = {path: self._evidence_for(path) for path in project.tensorflow_files}
         self.of: dict[Path, Version | None] = {}
-        """None, or no entry, where the version cannot be told."""
         if source == "auto":
             self._decide()
         else:
             self.of = dict.fromkeys(project.facts, source)
-        users = reachable(project.importers, self._tensorflow_files("tf2"))
+
+    def runs_with_tf2(self) -> set[Path]:
+        users = reachable(self._project.importers, self._tensorflow_files("tf2"))
         programs = (path for path in users if self.of.get(path) != "tf1")
-        self.runs_with_tf2 = reachable(project.imports, programs)
-        """Files that a TensorFlow 2 program loads."""
-        self.loaded_after_eager = self._loaded_after_eager()
-        """Files that may be imported once a program has switched eager execution on."""
+        return reachable(self._project.imports, programs)
 
     def _evidence_for(self, path: Path) -> Evidence:
         evidence = self._project.facts[path].evidence
@@ -88,7 +101,7 @@ class Versions:
             self._settle(tf1 - quiet, "tf1")
             self._settle(tf2 - quiet, "tf2")
 
-    def _loaded_after_eager(self) -> set[Path]:
+    def loaded_after_eager(self) -> set[Path]:
         project, late = self._project, set()
         for path, evidence in self._evidence.items():
             if evidence.eager_line is None or self.of.get(path) != "tf1":

@@ -31,12 +31,12 @@ def _list_rules(context: click.Context, _option: Any, asked: bool) -> None:
 
 def _explain(context: click.Context, _option: Any, name: str | None) -> None:
     if name is not None:
-        from tpumigrate.codemods import all_rules
+        from tpumigrate.engine.plugins import available_rules
         from tpumigrate.output.rule_text import explain
 
-        if name not in all_rules():
+        if name not in available_rules():
             raise click.BadParameter(f"there is no rule {name!r}. --list-rules shows them all.")
-        click.echo(explain(all_rules()[name]))
+        click.echo(explain(available_rules()[name]))
         context.exit()
 
 

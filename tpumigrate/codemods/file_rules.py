@@ -9,6 +9,13 @@ FILE_ERROR = Rule(
     "The file is left whole, the others are migrated, and the exit status is 2. This also covers "
     "a file past the limits of size and nesting. It cannot be ignored; use `--exclude`.",
 )
+PLUGIN_ERROR = Rule(
+    "plugin-error",
+    "file",
+    "Report a plug-in that could not be loaded, or that failed on a file.",
+    "The plug-in is left out and the other rules go on. It fails if it raises, or if its result "
+    "does not parse. This cannot be ignored; ignore the plug-in by its own name.",
+)
 PYTHON_2 = Rule(
     "python2-syntax",
     "file",

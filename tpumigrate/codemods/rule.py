@@ -24,9 +24,15 @@ class Stage(IntEnum):
 @dataclass(eq=False)
 class Rule(RuleInfo):
     stage: Stage = Stage.CODE
+    needs_another_pass: bool = True
+    """False if its edits never leave work for a built-in rule, which saves parsing them."""
     _handlers: list[tuple[Callable[[Editor], Iterable[Any]], Callable[[Editor, Any], None]]] = (
         field(default_factory=list, repr=False)
     )
+
+    @property
+    def has_handlers(self) -> bool:
+        return bool(self._handlers)
 
     def on(self, *kinds: type[ast.AST]) -> Callable[[Handler], Handler]:
         """Call `handler(file, node)` for each node of these types; `ast.Module` is once a file."""
@@ -57,4 +63,5 @@ def run_rules(rules: Iterable[Rule], file: Editor) -> None:
         for find, handler in rule._handlers:
             if owners.setdefault(handler, rule) is rule:
                 for node in find(file):
+                    file.splice.causes = frozenset()
                     handler(file, node)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tpumigrate.config.settings import Settings, Target
-from tpumigrate.findings import Kind
+from tpumigrate.findings import Finding, Kind, Status
 
 
 def selects(selectors: Iterable[str], rule: str, kind: str) -> bool:
@@ -29,6 +29,10 @@ class RuleInfo:
     unsafe: str | None = None
     """How the fix can change behaviour. If given, it waits for `--unsafe-fixes`."""
     targets: tuple[Target, ...] = ("estimator", "keras")
+
+    def finding(self, status: Status, message: str, line: int = 1, column: int = 1) -> Finding:
+        """A finding that has no path yet."""
+        return Finding("", line, column, self.name, self.kind, status, message)
 
     def is_enabled(self, settings: Settings) -> bool:
         return (

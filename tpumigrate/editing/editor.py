@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 from tpumigrate.analysis.context import ProjectContext
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
-from tpumigrate.analysis.support_location import home_for
+from tpumigrate.analysis.support_location import Home
 from tpumigrate.config.rules import RuleInfo
 from tpumigrate.config.settings import Settings
+from tpumigrate.editing.fragments import Transform
 from tpumigrate.editing.imports import Imports
-from tpumigrate.editing.splice import Splice, Transform
+from tpumigrate.editing.splice import Splice
 from tpumigrate.editing.statements import Statements
 from tpumigrate.editing.suppression import Suppressions
 from tpumigrate.findings import Finding, Status
@@ -25,20 +26,20 @@ _TODO_ORDER = 9  # directly above the statement
 
 
 class Editor:
-    def __init__(self, module: Module, context: ProjectContext, settings: Settings) -> None:
+    """An edit is recorded under the last fix or manual finding that its handler reported."""
+
+    def __init__(
+        self, module: Module, context: ProjectContext, settings: Settings, home: Home
+    ) -> None:
+        """`home` is where this file finds its support modules."""
         self.module, self.settings, self.target = module, settings, settings.target
         self.project, self.versions = context.project, context.versions
         self.version = context.versions.of.get(module.path)
         """`tf1`, `tf2`, or None if that cannot be told."""
+        self.is_first_pass = context.is_first_pass
         self.splice = Splice(module, module.text)
         self.statements = Statements(module, self.splice)
-        self.imports = Imports(
-            module,
-            self.splice,
-            self.statements,
-            home_for(self.project, module.path),
-            self._shared_names(),
-        )
+        self.imports = Imports(module, self.splice, self.statements, home, self._shared_names())
         self.findings: set[Finding] = set()
         self.claimed: set[ast.AST] = set()
         """Nodes that a rule has dealt with, and that the name rules must leave alone."""
@@ -63,10 +64,8 @@ class Editor:
             statement = self.module.statement_of(node)
             lines = [getattr(node, "lineno", statement.lineno), statement.lineno]
             if not hasattr(statement, "body"):
-                lines.append(statement.end_lineno)
-        return rule.is_enabled(self.settings) and not self._suppressions.covers(
-            rule.name, rule.kind, lines
-        )
+                lines.append(statement.end_lineno or statement.lineno)
+        return self._suppressions.allow(rule, self.settings, lines)
 
     def fix(self, rule: RuleInfo, node: ast.AST, message: str, unsafe: str | None = None) -> bool:
         """Report a fix, and say whether to make it: `if file.fix(...): file.replace(...)`."""
@@ -110,6 +109,7 @@ class Editor:
         self.claimed.update(ast.walk(node))
 
     def finish(self) -> str:
+        """The file's text with every edit made."""
         self.imports.finish()
         self.statements.finish()
         return self.splice.apply()
@@ -117,8 +117,10 @@ class Editor:
     def _report(self, rule: RuleInfo, node: ast.AST, status: Status, message: str) -> bool:
         if not self.allows(rule, node):
             return False
-        line, column = self.splice.line_and_column(node)
-        self.findings.add(Finding("", line, column, rule.name, rule.kind, status, message))
+        finding = rule.finding(status, message, *self.splice.line_and_column(node))
+        self.findings.add(finding)
+        if status != "note":
+            self.splice.causes = frozenset([finding])
         return True
 
     def _add_todo(self, statement: ast.stmt, message: str) -> None:

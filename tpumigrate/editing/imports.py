@@ -7,45 +7,36 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
-import libcst as cst
-
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.scopes import Binding
 from tpumigrate.analysis.support_location import Home
 from tpumigrate.analysis.tree import end_position, is_none, position
 from tpumigrate.config.support import PACKAGE
+from tpumigrate.editing.import_code import import_statement, import_without, merged_imports
 from tpumigrate.editing.import_places import first_per_block, place_for
-from tpumigrate.editing.splice import Splice
+from tpumigrate.editing.splice import Causes, Splice
 from tpumigrate.editing.statements import Statements
 from tpumigrate.names.replacements import dotted
-from tpumigrate.names.spelling import V1, is_tensorflow, is_within, without_compat
+from tpumigrate.names.spelling import V1, is_tensorflow, is_within, support_name, without_compat
 
 THIRD_PARTY_ORDER, SUPPORT_ORDER = -2, -1
-_LINE_LENGTH = 78
 
 
 @dataclass
 class _Added:
+    """A new import, with the nodes that need it and the findings that each is edited for."""
+
     local: str
-    uses: list[ast.AST]
+    uses: list[tuple[ast.AST, Causes]]
     comment: str = ""
+
+
+def _canonical(name: str) -> str:
+    return support_name(name) or name
 
 
 def _is_tensorflow_itself(binding: Binding) -> bool:
     return without_compat(binding.imported or "") == "tensorflow"
-
-
-def _merged(codes: list[str]) -> list[str]:
-    """Names that came from one statement, and go to one module, stay on one line if they fit."""
-    merged: list[str] = []
-    for code in codes:
-        module, _, names = code.partition(" import ")
-        follows = bool(merged) and merged[-1].startswith(f"{module} import ")
-        if follows and code.startswith("from ") and len(merged[-1] + names) < _LINE_LENGTH:
-            merged[-1] += f", {names}"
-        else:
-            merged.append(code)
-    return merged
 
 
 class Imports:
@@ -64,11 +55,12 @@ class Imports:
         """Everything that the edits import, support modules as `tpu_support.name`."""
         self._rebound: dict[Binding, str | None] = {}
         self._dropped: set[Binding] = set()
-        self._released: set[ast.AST] = set()
+        self._released: dict[ast.AST, Causes] = {}
         self._in_use = set(shared)
         self._markers: dict[ast.AST, ast.stmt] = {}
         self._added: dict[str, _Added] = {}
         self._alias_changes: dict[ast.stmt, dict[ast.alias, list[str]]] = defaultdict(dict)
+        self._alias_causes: dict[ast.stmt, Causes] = defaultdict(frozenset)
 
     def spell(self, to: str, at: ast.AST) -> str:
         """Code for `module:attribute.path` that is valid at a node."""
@@ -98,7 +90,7 @@ class Imports:
         bindings = (
             self._module.binding_of(a) for a in self._module.nodes(ast.alias) if a.name == last
         )
-        return any(f".{binding.imported}".endswith(f".{module}") for binding in bindings)
+        return any(_canonical(binding.imported or "") == module for binding in bindings)
 
     def just_after(self, statement: ast.stmt) -> ast.AST:
         """A place to spell names at, for code that is inserted after a statement."""
@@ -128,7 +120,7 @@ class Imports:
 
     def release(self, root: ast.AST) -> None:
         """Say that a use of a name is gone. An import goes once all of its uses have."""
-        self._released.add(root)
+        self._released[root] = self._splice.current_causes()
 
     def _drop_released(self) -> None:
         module = self._module
@@ -139,9 +131,10 @@ class Imports:
                 if (
                     is_plain
                     and uses
-                    and uses <= self._released
+                    and uses <= self._released.keys()
                     and not _is_tensorflow_itself(binding)
                 ):
+                    self._splice.causes = frozenset().union(*map(self._released.__getitem__, uses))
                     self.drop(binding)
 
     def is_dropped(self, binding: Binding) -> bool:
@@ -158,21 +151,13 @@ class Imports:
         statement = self._module.statement_of(binding.node)
         if isinstance(binding.node, ast.alias):
             self._alias_changes[statement][binding.node] = codes
+            self._alias_causes[statement] |= self._splice.current_causes()
         else:
             self._statements.replace(statement, codes)
 
     def _statement(self, module: str, member: str, local: str) -> str:
         self.modules.add(module)
-        if not member:
-            if module == V1 or "." not in module:
-                return f"import {module}" + (f" as {local}" if local != module else "")
-            module, _, member = module.rpartition(".")
-        tail = f"import {member}" + (f" as {local}" if local != member else "")
-        if not is_within(module, PACKAGE):
-            return f"from {module} {tail}"
-        if self.home.either_way:
-            return f"if __package__:\n    from .{module} {tail}\nelse:\n    from {module} {tail}"
-        return f"from {self.home.package}{module.removeprefix(PACKAGE)} {tail}"
+        return import_statement(module, member, local, self.home)
 
     def _names_at(self, at: ast.AST) -> list[tuple[str, set[str]]]:
         """The imported names that are in force at a node, with what each may stand for."""
@@ -193,9 +178,7 @@ class Imports:
 
     def _visible(self, wanted: str, at: ast.AST) -> str | None:
         for identifier, targets in self._names_at(at):
-            if all(f".{target}".endswith(f".{wanted}") for target in targets) and (
-                targets == {wanted} or is_within(wanted, PACKAGE)
-            ):
+            if set(map(_canonical, targets)) == {wanted}:
                 return identifier
         return None
 
@@ -216,48 +199,41 @@ class Imports:
                 if not (self._module.mentions(name) or name in taken or keyword.iskeyword(name))
             )
             self._added[module] = _Added(local, [])
-        self._added[module].uses.append(at)
+        self._added[module].uses.append((at, self._splice.current_causes()))
         return self._added[module].local
 
     def first_new_use_of_tensorflow(self) -> ast.AST | None:
         """Where the edits first make the file import TensorFlow itself."""
         uses = (
-            use for name in self._added if is_tensorflow(name) for use in self._added[name].uses
+            use for name in self._added if is_tensorflow(name) for use, _ in self._added[name].uses
         )
         return min(uses, key=position, default=None)
 
     def finish(self) -> None:
         self._drop_released()
-        for module, added in sorted(self._added.items(), key=lambda i: (i[0] != V1, i[0])):
-            code = self._statement(module, "", added.local)
-            code = "\n".join(
-                line + (added.comment if " import " in f" {line}" else "")
-                for line in code.split("\n")
-            )
-            is_support = is_within(module, PACKAGE)
-            places = {
-                (self._markers[use], True)
-                if use in self._markers
-                else place_for(self._module, use, is_support)
-                for use in added.uses
-            }
-            for statement, after in first_per_block(self._module, places):
-                insert = self._statements.insert_after if after else self._statements.insert_before
-                insert(statement, code, SUPPORT_ORDER if is_support else THIRD_PARTY_ORDER)
+        for module in sorted(self._added, key=lambda name: (name != V1, name)):
+            self._insert(module, self._added[module])
         for statement, changes in self._alias_changes.items():
             assert isinstance(statement, ast.Import | ast.ImportFrom)
-            codes = _merged([code for alias in statement.names for code in changes.get(alias, ())])
+            codes = merged_imports([code for a in statement.names for code in changes.get(a, ())])
             if len(changes) < len(statement.names):
-                codes.insert(0, self._without(statement, set(changes)))
+                codes.insert(0, import_without(self._splice, statement, set(changes)))
+            self._splice.causes = self._alias_causes[statement]
             self._statements.replace(statement, codes)
 
-    def _without(self, statement: ast.Import | ast.ImportFrom, removed: set[ast.alias]) -> str:
-        indent = self._splice.indent(statement)
-        code = self._splice.source(statement).replace("\r\n", "\n").replace(f"\n{indent}", "\n")
-        line = cst.ensure_type(cst.parse_statement(code), cst.SimpleStatementLine)
-        node = line.body[0]
-        assert isinstance(node, cst.Import | cst.ImportFrom)
-        assert not isinstance(node.names, cst.ImportStar)
-        kept = [n for n, a in zip(node.names, statement.names, strict=True) if a not in removed]
-        kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
-        return cst.Module([]).code_for_node(node.with_changes(names=kept))
+    def _insert(self, module: str, added: _Added) -> None:
+        lines = self._statement(module, "", added.local).split("\n")
+        code = "\n".join(
+            line + (added.comment if " import " in f" {line}" else "") for line in lines
+        )
+        is_support = is_within(module, PACKAGE)
+        places = {
+            (self._markers[use], True)
+            if use in self._markers
+            else place_for(self._module, use, is_support)
+            for use, _ in added.uses
+        }
+        self._splice.causes = frozenset().union(*(causes for _, causes in added.uses))
+        for statement, after in first_per_block(self._module, places):
+            insert = self._statements.insert_after if after else self._statements.insert_before
+            insert(statement, code, SUPPORT_ORDER if is_support else THIRD_PARTY_ORDER)

@@ -1,7 +1,7 @@
 """Applies edits by byte range, so that everything else in the file stays as it was.
 
 A libcst transform is given only the expression or statement that it changes, parsed after the
-edits inside it have been made.
+edits inside it have been made. Every edit is recorded with the findings that it was made for.
 """
 
 import ast
@@ -14,25 +14,28 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-import libcst as cst
-
 from tpumigrate.analysis.tree import Tree
+from tpumigrate.editing.fragments import Transform, rewrite_expression, rewrite_statement
+from tpumigrate.files.change import Edit
+from tpumigrate.files.lines import changed_blocks, split_lines
+from tpumigrate.findings import Finding
 
-Transform = Callable[[Any], cst.CSTNode]
+Causes = frozenset[Finding]
 
 _BARE_NEWLINE = re.compile(r"(?<!\r)\n")
 
 
-class OverlappingEdits(Exception):
-    pass
+class InvalidEdit(Exception):
+    """A rule asked for an edit that cannot be made."""
 
 
 @dataclass
-class _Edit:
+class _Pending:
     start: int
     end: int
     order: int
     change: Callable[[str], str]
+    causes: Causes
 
 
 class Splice:
@@ -41,7 +44,18 @@ class Splice:
         self.data = text.encode()  # `ast` counts columns in UTF-8 bytes
         self.lines = self.data.splitlines(keepends=True)  # unlike `str`, only at \r and \n
         self._starts = [0, *accumulate(map(len, self.lines))]
-        self._edits: list[_Edit] = []
+        self._pending: list[_Pending] = []
+        self.causes: Causes = frozenset()
+        """The findings that the next edits are made for."""
+        self.edits: list[Edit] = []
+        """Filled in by `apply`."""
+        self.edited_until = 0
+        """The offset after which `apply` changed nothing."""
+
+    def current_causes(self) -> Causes:
+        if not self.causes:
+            raise InvalidEdit("an edit needs a finding: call `fix` before making it")
+        return self.causes
 
     def line_start(self, line: int) -> int:
         return self._starts[min(line, len(self._starts)) - 1]
@@ -93,7 +107,8 @@ class Splice:
     def put(self, start: int, end: int, text: str, order: int = 0, line: int | None = None) -> None:
         """Replace a range. Insertions at one place go in rising `order`, and end as `line` does."""
         newline = self.newline(line or bisect_right(self._starts, start))
-        self._edits.append(_Edit(start, end, order, lambda _: text.replace("\n", newline)))
+        new = text.replace("\n", newline)
+        self._pending.append(_Pending(start, end, order, lambda _: new, self.current_causes()))
 
     def replace(self, node: ast.AST, text: str) -> None:
         self.put(*self.span(node), self._with_comments_of(self.source(node), text, node))
@@ -114,19 +129,19 @@ class Splice:
 
         def change(old: str) -> str:
             if isinstance(node, ast.expr):
-                new = _rewrite_expression(old, transform)
+                new = rewrite_expression(old, transform)
             else:
-                new = _rewrite_statement(old, transform, indent, newline)
+                new = rewrite_statement(old, transform, indent, newline)
             new = self._with_comments_of(old, new, node)
             return new if "\n" in old.replace("\r\n", "") else _BARE_NEWLINE.sub(newline, new)
 
-        self._edits.append(_Edit(start, end, 0, change))
+        self._pending.append(_Pending(start, end, 0, change, self.current_causes()))
 
     def apply(self) -> str:
         # Insertions come before what starts there, outer edits before inner ones, and of two
         # edits of one range the later is the outer.
         edits = sorted(
-            enumerate(self._edits),
+            enumerate(self._pending),
             key=lambda pair: (
                 pair[1].start,
                 (0, pair[1].order, pair[0])
@@ -134,18 +149,39 @@ class Splice:
                 else (1, -pair[1].end, -pair[0]),
             ),
         )
+        self._pending = []  # they refer back to this object, which would outlive its file
         return self._apply([edit for _, edit in reversed(edits)], 0, len(self.data), outermost=True)
 
-    def _apply(self, waiting: list[_Edit], start: int, end: int, outermost: bool = False) -> str:
+    def _apply(self, waiting: list[_Pending], start: int, end: int, outermost: bool = False) -> str:
         pieces = []
         while waiting and (outermost or waiting[-1].start < end):
             edit = waiting.pop()
             if edit.end > end:
-                raise OverlappingEdits(f"two edits overlap at byte {edit.start}")
+                raise InvalidEdit(f"two edits overlap at byte {edit.start}")
             pieces.append(self.data[start : edit.start].decode())
-            pieces.append(edit.change(self._apply(waiting, edit.start, edit.end)))
+            old = self._apply(waiting, edit.start, edit.end)
+            pieces.append(edit.change(old))
+            self._record(edit, old, pieces[-1])
             start = edit.end
         return "".join([*pieces, self.data[start:end].decode()])
+
+    def _record(self, edit: _Pending, old: str, new: str) -> None:
+        if old == new:
+            return
+        self.edited_until = max(self.edited_until, edit.end)
+        first = bisect_right(self._starts, edit.start)
+        if edit.start == edit.end == self.line_start(first) and new.endswith(("\n", "\r")):
+            blocks = [(0, 0)]
+        else:
+            count = bisect_right(self._starts, max(edit.start, edit.end - 1)) - first + 1
+            # A transform of a long statement may change few of its lines.
+            keeps_its_lines = count > 1 and len(split_lines(old)) == count
+            blocks = changed_blocks(old, new) if keeps_its_lines else [(0, count)]
+        self.edits += (
+            Edit(first + start, first + stop, finding)
+            for start, stop in blocks
+            for finding in edit.causes
+        )
 
 
 def comments_in(code: str) -> list[str]:
@@ -154,22 +190,3 @@ def comments_in(code: str) -> list[str]:
     # Inside brackets, a fragment's indentation does not matter.
     tokens = tokenize.generate_tokens(io.StringIO(f"({code}\n)", newline=None).readline)
     return [token.string for token in tokens if token.type == tokenize.COMMENT]
-
-
-def _rewrite_expression(code: str, transform: Transform) -> str:
-    # As an argument, it may span lines and still has no parentheses of ours.
-    bare_yield = code.startswith("yield")
-    holder: Any = cst.parse_expression(f"[({code})]" if bare_yield else f"[{code},]")
-    node = holder.elements[0].value if len(holder.elements) == 1 else cst.parse_expression(code)
-    return cst.Module([]).code_for_node(transform(node))
-
-
-def _rewrite_statement(code: str, transform: Transform, indent: str, newline: str) -> str:
-    """Simple statements arrive as libcst's small statements, such as `Assign`."""
-    opening = f"if 1:{newline}{indent}" if indent else ""
-    module = cst.parse_module(f"{opening}{code}{newline}")
-    old: Any = module.body[0].body.body[0] if indent else module.body[0]  # type: ignore[union-attr]
-    if isinstance(old, cst.SimpleStatementLine):
-        old = old.body[0]
-    changed: Any = module.deep_replace(old, transform(old))
-    return str(changed.code.removeprefix(opening).removesuffix(newline))

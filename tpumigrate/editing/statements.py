@@ -4,22 +4,36 @@ import ast
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tpumigrate.analysis.tree import Tree, position
-from tpumigrate.editing.splice import Splice, comments_in
+from tpumigrate.editing.splice import Causes, Splice, comments_in
 
 _SEPARATOR = re.compile(rb"[ \t]*;?[ \t]*")
 
 
+class _Insertion(NamedTuple):
+    order: int
+    code: str
+    causes: Causes
+
+
 @dataclass
 class _Plan:
-    before: list[tuple[int, str]] = field(default_factory=list)
-    after: list[tuple[int, str]] = field(default_factory=list)
+    """What happens around one statement."""
+
+    before: list[_Insertion] = field(default_factory=list)
+    after: list[_Insertion] = field(default_factory=list)
     instead: list[str] | None = None
+    replaced_for: Causes = frozenset()
 
 
-def _ordered(additions: list[tuple[int, str]]) -> list[str]:
-    return [code for _, code in sorted(additions, key=lambda addition: addition[0])]
+def _ordered(insertions: list[_Insertion]) -> list[_Insertion]:
+    return sorted(insertions, key=lambda insertion: insertion.order)
+
+
+def _inline(code: str) -> str:
+    return code.partition("  # noqa")[0].strip()
 
 
 def _is_compound(code: str) -> bool:
@@ -36,13 +50,15 @@ class Statements:
     def insert_before(self, statement: ast.stmt, code: str, order: int = 0) -> None:
         if _is_compound(code):
             statement = self.line_opener(statement)
-        self._plans[statement].before.append((order, code))
+        self._plans[statement].before.append(_Insertion(order, code, self._splice.current_causes()))
 
     def insert_after(self, statement: ast.stmt, code: str, order: int = 0) -> None:
         if _is_compound(code) and not self._has_own_lines(statement):
             self.insert_before(statement, code, order)
         else:
-            self._plans[statement].after.append((order, code))
+            self._plans[statement].after.append(
+                _Insertion(order, code, self._splice.current_causes())
+            )
 
     def replace(self, statement: ast.stmt, codes: list[str]) -> None:
         """Put other statements in its place, or none. Its comments stay."""
@@ -51,6 +67,7 @@ class Statements:
         for code in filter(_is_compound, [*lost, *codes]):
             self.insert_before(statement, code)
         self._plans[statement].instead = [code for code in codes if not _is_compound(code)]
+        self._plans[statement].replaced_for |= self._splice.current_causes()
 
     def line_opener(self, statement: ast.stmt) -> ast.stmt:
         """The statement that begins the line on which this one starts."""
@@ -97,7 +114,7 @@ class Statements:
         return block is not self._tree.root.body and all(
             plan
             and plan.instead == []
-            and all(code.startswith("#") for _, code in plan.before + plan.after)
+            and all(added.code.startswith("#") for added in plan.before + plan.after)
             for plan in plans
         )
 
@@ -110,33 +127,38 @@ class Statements:
         splice = self._splice
         top = splice.line_start(self.first_line(statement))
         rest, bottom = self._rest_of_line(statement)
-        before, after = _ordered(plan.before), _ordered(plan.after)
+        splice.causes = plan.replaced_for
         if plan.instead:
             splice.put(*splice.span(statement), self._lines(statement, plan.instead).strip())
         elif plan.instead == []:
             comment = splice.data[rest:bottom].decode().strip()
             splice.put(top, bottom, self._lines(statement, [comment] if comment else []))
-        if before:
-            splice.put(top, top, self._lines(statement, before), order=1)
-        if after:
-            text = self._lines(statement, after)
-            ends_line = splice.data[:bottom].endswith((b"\n", b"\r")) or plan.instead == []
+        self._put_above(statement, plan.before)
+        ends_line = splice.data[bottom - 1 : bottom] in b"\r\n" or plan.instead == []
+        for _, code, causes in _ordered(plan.after):
+            splice.causes = causes
+            text = self._lines(statement, [code])
             text = text if ends_line else "\n" + text.removesuffix("\n")
             splice.put(bottom, bottom, text, line=statement.end_lineno)
 
-    def _on_shared_line(self, statement: ast.stmt, plan: _Plan) -> None:
-        def inline(codes: list[str]) -> list[str]:
-            return [code.partition("  # noqa")[0].strip() for code in codes]
+    def _put_above(self, statement: ast.stmt, insertions: list[_Insertion]) -> None:
+        top = self._splice.line_start(self.first_line(statement))
+        for _, code, causes in _ordered(insertions):
+            self._splice.causes = causes
+            self._splice.put(top, top, self._lines(statement, [code]), order=1)
 
+    def _on_shared_line(self, statement: ast.stmt, plan: _Plan) -> None:
         splice = self._splice
         start, end = splice.span(statement)
-        if self._opens_line(statement) and plan.before:
-            top = splice.line_start(statement.lineno)
-            splice.put(top, top, self._lines(statement, _ordered(plan.before)), order=1)
+        if self._opens_line(statement):
+            self._put_above(statement, plan.before)
         else:
-            for code in inline(_ordered(plan.before)):
-                splice.put(start, start, f"{code}; ")
+            for _, code, causes in _ordered(plan.before):
+                splice.causes = causes
+                splice.put(start, start, f"{_inline(code)}; ")
         if plan.instead is not None:
-            splice.put(start, end, "; ".join(inline(plan.instead)) or "pass")
-        for code in inline(_ordered(plan.after)):
-            splice.put(end, end, f"; {code}")
+            splice.causes = plan.replaced_for
+            splice.put(start, end, "; ".join(map(_inline, plan.instead)) or "pass")
+        for _, code, causes in _ordered(plan.after):
+            splice.causes = causes
+            splice.put(end, end, f"; {_inline(code)}")

@@ -5,7 +5,8 @@ import re
 import tokenize
 from collections.abc import Iterable
 
-from tpumigrate.config.rules import selects
+from tpumigrate.config.rules import RuleInfo, selects
+from tpumigrate.config.settings import Settings
 
 _DIRECTIVE = re.compile(r"#\s*tpumigrate:\s*ignore(-file)?(?![\w-])(?:\[([^\]]*)\])?")
 
@@ -20,5 +21,9 @@ class Suppressions:
                 selectors = re.findall(r"[\w-]+", match[2] or "ALL")
                 self._by_line.setdefault(0 if match[1] else token.start[0], []).extend(selectors)
 
-    def covers(self, rule: str, kind: str, lines: Iterable[int]) -> bool:
-        return any(selects(self._by_line.get(line, ()), rule, kind) for line in (0, *lines))
+    def allow(self, rule: RuleInfo, settings: Settings, lines: Iterable[int] = ()) -> bool:
+        """Whether the rule is on, and no comment switches it off for the file or on these lines."""
+        ignored = (self._by_line.get(line, ()) for line in (0, *lines))
+        return rule.is_enabled(settings) and not any(
+            selects(selectors, rule.name, rule.kind) for selectors in ignored
+        )

@@ -1,143 +1,111 @@
-"""The two things that are done to each file: learn from it, then migrate it."""
+"""Analyses the project and runs the rules, again and again until nothing changes."""
 
-import symtable
-import sys
-import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
-from tpumigrate.analysis.facts import Facts, collect_facts
-from tpumigrate.analysis.module import Reexports
-from tpumigrate.analysis.tree import MAX_DEPTH, parse
-from tpumigrate.codemods import all_rules
-from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP, PYTHON_2
-from tpumigrate.codemods.rule import run_rules
+from tpumigrate.analysis.project import Project
+from tpumigrate.analysis.versions import Versions, decide_versions
 from tpumigrate.config.settings import Settings
-from tpumigrate.editing.editor import Editor
-from tpumigrate.engine.dependencies import update_notebook_setup
+from tpumigrate.engine.file_worker import FileWorker, Summary
 from tpumigrate.engine.migration import Outcome
-from tpumigrate.engine.source import Source, read_source
-from tpumigrate.files.change import Change
-from tpumigrate.files.document import Unreadable
-from tpumigrate.files.notebook import Notebook
-from tpumigrate.findings import Finding
+from tpumigrate.engine.plugins import available_rules, installed_plugins
+from tpumigrate.engine.workers import Workers
+from tpumigrate.files.discovery import Inventory
 
-_FRAMES_PER_LEVEL = 8  # libcst and the rules recurse through a deep expression
-_BYTES_KEPT_PARSED = 2_500_000  # of source; the trees take forty times as much
+MAX_PASSES = 10
+
+Progress = Callable[[Iterator[Any], int, str], Iterable[Any]]
+"""Wraps results as they arrive, given their number and a label."""
 
 
-@dataclass
-class Study:
-    """The first pass's result for one file."""
-
-    facts: Facts | None = None
-    summaries: dict[str, Any] = field(default_factory=dict)
-    needs_second_pass: bool = False
-    """Even if it turns out to be in no TensorFlow program."""
-    outcome: Outcome = field(default_factory=Outcome)
+class Migrated(NamedTuple):
+    original: ProjectContext
+    """The project as the first pass saw it."""
+    outcomes: dict[Path, Outcome]
+    """For each file that the rules saw, or that has something to report."""
 
 
 class Passes:
-    """One process's share of the work. It keeps some trees from the first pass for the second."""
+    """All of the project is analysed, and only the `editable` files are edited."""
 
     def __init__(
-        self, settings: Settings, in_memory: Mapping[Path, bytes], editable: set[Path]
+        self,
+        inventory: Inventory,
+        editable: list[Path],
+        pinned: Mapping[Path, str],
+        settings: Settings,
     ) -> None:
-        self._settings, self._in_memory, self._editable = settings, in_memory, editable
-        self._kept: dict[Path, Source] = {}
-        self._room = _BYTES_KEPT_PARSED
-        self._knowledge: ProjectContext
+        self._inventory, self._editable = inventory, editable
+        self._pinned, self._settings = pinned, settings
+        self._rules = available_rules()
+        self._has_plugins = any(
+            plugin.rule.is_enabled(settings) and not plugin.failure
+            for plugin in installed_plugins()
+        )
+        self._summaries: dict[Path, Summary | None] = {}
 
-    def study(self, path: Path) -> Study:
-        study = Study()
-        try:
-            source = self._read(path, None)
-            facts = collect_facts(source.module)
-            surveys = analyses_for(self._settings.target)
-            study.summaries = {survey.name: survey.collect(source.module) for survey in surveys}
-        except Exception as error:  # one file must not stop the rest
-            _report_failure(study.outcome, path, error)
-            return study
-        if source.document.version_hint:
-            facts.evidence.versions.add(source.document.version_hint)
-        study.facts = facts
-        study.needs_second_pass = b"tensorflow" in source.data or bool(source.python2_line)
-        if path in self._editable and len(source.data) <= self._room:
-            self._kept[path] = source
-            self._room -= len(source.data)
-        return study
+    def run(self, progress: Progress) -> Migrated:
+        inventory, sources = self._inventory, self._inventory.sources
+        worker = FileWorker(inventory.root, self._settings, inventory.in_memory, {*self._editable})
+        with Workers(worker, sources, self._settings.jobs) as workers:
+            read = workers.for_each(FileWorker.summarize, sources)
+            self._summaries = dict(progress(read, len(sources), "Reading"))
+            original = self._analyse(None)
+            due = [path for path in self._editable if self._is_due(path, original.project)]
+            workers.tell_all(FileWorker.set_context, original)
+            edited = progress(workers.for_each(FileWorker.edit, due), len(due), "Migrating")
+            self._repeat(workers, self._unfinished(edited), due, original.versions)
+            outcomes = dict(workers.for_each(FileWorker.finish, self._editable))
+        seen = set(due)
+        return Migrated(original, {p: o for p, o in outcomes.items() if p in seen or o.findings})
 
-    def learn(self, knowledge: ProjectContext) -> None:
-        self._knowledge = knowledge
+    def _repeat(
+        self,
+        workers: Workers[FileWorker],
+        changed: dict[Path, set[str]],
+        due: list[Path],
+        versions: Versions,
+    ) -> None:
+        for _ in range(MAX_PASSES - 1):
+            if not changed:
+                return
+            self._summaries.update(workers.for_each(FileWorker.summarize, list(changed)))
+            workers.tell_all(FileWorker.set_context, self._analyse(versions))
+            # A plug-in's edit may give the rules work in any file.
+            again = due if self._has_plugins else list(changed)
+            changed = self._unfinished(workers.for_each(FileWorker.edit, again))
+        reasons = {
+            path: f"{', '.join(sorted(rules))} still changed it after {MAX_PASSES} passes"
+            for path, rules in changed.items()
+        }
+        workers.tell_all(FileWorker.give_up, reasons)
 
-    def migrate(self, path: Path) -> Outcome:
-        try:
-            source = self._kept.pop(path, None)
-            reexports = self._knowledge.project.reexports(path)
-            if source is None or reexports:  # the first pass resolved its names without them
-                source = self._read(path, reexports)
-            return _migrate(source, self._knowledge, self._settings)
-        except Exception as error:
-            outcome = Outcome()
-            _report_failure(outcome, path, error)
-            return outcome
+    def _is_due(self, path: Path, project: Project) -> bool:
+        summary = self._summaries[path]
+        return summary is not None and (
+            summary.needs_rules or self._has_plugins or path in project.tensorflow_programs
+        )
 
-    def _read(self, path: Path, reexports: Reexports | None) -> Source:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
-        return read_source(path, self._in_memory.get(path), reexports)
+    def _unfinished(self, edited: Iterable[tuple[Path, set[str]]]) -> dict[Path, set[str]]:
+        """The files that need another pass, each with the rules that changed it."""
+        return {
+            path: names
+            for path, names in edited
+            if any(self._has_plugins or self._rules[name].needs_another_pass for name in names)
+        }
 
-
-def _migrate(source: Source, knowledge: ProjectContext, settings: Settings) -> Outcome:
-    path, outcome = source.module.path, Outcome()
-    file = Editor(source.module, knowledge, settings)
-    if source.python2_line and not _convert_python2(source, file, outcome):
-        return outcome
-    run_rules((rule for rule in all_rules().values() if rule.is_enabled(settings)), file)
-    text = file.finish()
-    if text != source.module.text:
-        _check(text)
-    findings = sorted(file.findings)
-    if isinstance(source.document, Notebook) and file.allows(NOTEBOOK_SETUP, source.module.root):
-        findings += update_notebook_setup(source.document, file.imports.modules, settings.target)
-    outcome.findings += source.place(findings)
-    if text != source.document.text or isinstance(source.document, Notebook):
-        if (new := source.document.encode(text)) != source.data:
-            outcome.changes.append(Change(path, source.data, new))
-    outcome.imported = file.imports.modules
-    return outcome
-
-
-def _convert_python2(source: Source, file: Editor, outcome: Outcome) -> bool:
-    def report(status: Any, message: str) -> None:
-        finding = Finding("", source.python2_line or 1, 1, PYTHON_2.name, "file", status, message)
-        outcome.findings += source.place([finding], converted=False)
-
-    if not file.allows(PYTHON_2, source.module.root):
-        raise Unreadable("it is Python 2, and python2-syntax is off", source.python2_line or 1)
-    if source.module.path not in file.project.tensorflow_programs:
-        report("manual", "This is Python 2, but in no TensorFlow program, so it is left as it is.")
-        return False
-    report("fixed", "Python 2 syntax was converted to Python 3.")
-    report("note", "Check each `/` between integers, and each `str` that holds bytes: division "
-           "and text differ in Python 3.")  # fmt: skip
-    return True
-
-
-def _check(text: str) -> None:
-    """Parse the result again. `symtable` does it in half the time, but is stricter."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            symtable.symtable(text, "result", "exec")
-        except SyntaxError:
-            parse(text)
-
-
-def _report_failure(outcome: Outcome, path: Path, error: Exception) -> None:
-    if not isinstance(error, Unreadable):
-        error = Unreadable(f"tpumigrate failed on it, which is a bug ({error!r})")
-    message = f"This file is left as it is: {error.message.rstrip('.')}."
-    outcome.report(FILE_ERROR, path, "manual", message, error.line, error.column)
+    def _analyse(self, versions: Versions | None) -> ProjectContext:
+        """`versions` are the first pass's: our own edits say nothing of what the author meant."""
+        summaries = {p: found for p in self._inventory.sources if (found := self._summaries[p])}
+        facts = {path: summary.facts for path, summary in summaries.items()}
+        project = Project(self._inventory.root, facts, self._pinned)
+        decided = versions or decide_versions(project, self._settings.source)
+        answers = {
+            analysis.name: analysis.conclude(
+                project, decided, {p: s.collected[analysis.name] for p, s in summaries.items()}
+            )
+            for analysis in analyses_for(self._settings.target)
+        }
+        return ProjectContext(project, decided, answers, is_first_pass=versions is None)

@@ -1,34 +1,27 @@
-"""Find the files, study the project, run the codemods, and gather the result."""
+"""A whole migration: find the files, run the passes, then add support code and dependencies."""
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tpumigrate.analysis.context import ProjectContext, analyses_for
-from tpumigrate.analysis.project import Project
-from tpumigrate.analysis.versions import Versions
-from tpumigrate.codemods import all_rules
-from tpumigrate.codemods.file_rules import FILE_ERROR, SYMBOLIC_LINK
+from tpumigrate.codemods.file_rules import FILE_ERROR, PLUGIN_ERROR, SYMBOLIC_LINK
 from tpumigrate.config.pyproject import checked, read_settings
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.dependencies import read_dependency_files, update_dependencies
+from tpumigrate.engine.interpreter import tuned_for_trees
 from tpumigrate.engine.migration import Migration, Outcome
-from tpumigrate.engine.passes import Passes, Study
+from tpumigrate.engine.passes import Passes, Progress
+from tpumigrate.engine.plugins import available_rules, installed_plugins
 from tpumigrate.engine.support.install import update_support
-from tpumigrate.engine.workers import Workers
 from tpumigrate.environment.dependency_files import (
-    DependencyFile,
     is_dependency_file,
     pinned_versions,
 )
 from tpumigrate.files.discovery import Inventory, project_root, take_inventory
 from tpumigrate.files.selection import Selection
 from tpumigrate.names.replacements import api_name
-
-Progress = Callable[[Iterator[Any], int, str], Iterable[Any]]
-"""Wraps results as they arrive, given their number and a label."""
 
 
 def _silent(results: Iterator[Any], _length: int, _label: str) -> Iterable[Any]:
@@ -43,32 +36,32 @@ def absolute(path: Path) -> Path:
 def settings_for(paths: Iterable[Path], flags: Mapping[str, Any]) -> Settings:
     """The configuration of the project around the paths, with the command line's flags on top."""
     projects = (project_root(absolute(path)) for path in paths)
-    return read_settings(projects, flags, all_rules().values())
+    return read_settings(projects, flags, available_rules().values())
 
 
 def migrate_paths(
-    paths: Iterable[Path], settings: Settings, progress: Progress = _silent
+    paths: Iterable[Path],
+    settings: Settings,
+    progress: Progress = _silent,
+    in_memory: Mapping[Path, bytes] | None = None,
 ) -> Migration:
-    settings = checked(settings, all_rules().values())
+    """`in_memory` has what to take in place of some files' content on disk."""
+    settings = checked(settings, available_rules().values())
     by_root: dict[Path, list[Path]] = defaultdict(list)
     for path in map(absolute, paths):
         by_root[project_root(path)].append(path)
     migration = Migration(settings.target, roots=list(by_root))
     for root, asked in by_root.items():
         selection = Selection(root, asked, settings.exclude)
-        _migrate_project(
-            migration,
-            take_inventory(root, asked, is_dependency_file),
-            selection,
-            settings,
-            progress,
-        )
+        inventory = take_inventory(root, asked, is_dependency_file)
+        inventory.in_memory.update(in_memory or {})
+        _migrate_project(migration, inventory, selection, settings, progress)
     return migration
 
 
 def migrate_alone(data: bytes, name: str, settings: Settings) -> Migration:
     """Migrate code that is a project of one file, and is not on disk."""
-    settings = checked(settings, all_rules().values())
+    settings = checked(settings, available_rules().values())
     path = Path.cwd() / name
     migration = Migration(settings.target, roots=[path.parent])
     inventory = Inventory(path.parent, sources=[path], in_memory={path: data})
@@ -76,6 +69,7 @@ def migrate_alone(data: bytes, name: str, settings: Settings) -> Migration:
     return migration
 
 
+@tuned_for_trees()
 def _migrate_project(
     migration: Migration,
     inventory: Inventory,
@@ -83,48 +77,18 @@ def _migrate_project(
     settings: Settings,
     progress: Progress,
 ) -> None:
-    """All of the project is studied, and only the selection is edited."""
-    # Loaded here once, rather than in each worker.
-    all_rules()
-    api_name("tensorflow.contrib")
-    sources = inventory.sources
+    api_name("tensorflow.contrib")  # loads the tables once, rather than in each worker
     dependency_files = read_dependency_files(inventory)
-    editable = list(filter(selection.includes, sources))
-    passes = Passes(settings, inventory.in_memory, set(editable))
-    with Workers(passes, sources, settings.jobs) as workers:
-        studies = dict(progress(workers.for_each(Passes.study, sources), len(sources), "Reading"))
-        knowledge = _conclude(inventory, dependency_files, studies, settings)
-        workers.tell_all(Passes.learn, knowledge)
-        programs = knowledge.project.tensorflow_programs
-        due = [path for path in editable if path in programs or studies[path].needs_second_pass]
-        migrated = dict(progress(workers.for_each(Passes.migrate, due), len(due), "Migrating"))
-
-    outcomes = [*(studies[path].outcome for path in editable), *migrated.values()]
-    outcomes.append(_report_skipped(inventory, selection, settings))
+    editable = list(filter(selection.includes, inventory.sources))
+    passes = Passes(inventory, editable, pinned_versions(dependency_files), settings)
+    original, migrated = passes.run(progress)
     imported = {path: outcome.imported for path, outcome in migrated.items()}
-    outcomes += update_support(knowledge.project, inventory, selection, imported, settings)
-    updated, to_install = update_dependencies(
-        dependency_files, selection, knowledge.versions.of, migrated, settings
+    support = update_support(original.project, inventory, selection, imported, settings)
+    dependencies, to_install = update_dependencies(
+        dependency_files, selection, original.versions.of, migrated, settings
     )
-    migration.add([*outcomes, *updated], to_install, len(editable))
-
-
-def _conclude(
-    inventory: Inventory,
-    dependency_files: list[DependencyFile],
-    studies: Mapping[Path, Study],
-    settings: Settings,
-) -> ProjectContext:
-    facts = {path: found for path in inventory.sources if (found := studies[path].facts)}
-    project = Project(inventory.root, facts, pinned_versions(dependency_files))
-    versions = Versions(project, settings.source)
-    answers = {
-        survey.name: survey.conclude(
-            project, versions, {path: studies[path].summaries[survey.name] for path in facts}
-        )
-        for survey in analyses_for(settings.target)
-    }
-    return ProjectContext(project, versions, answers)
+    skipped = _report_skipped(inventory, selection, settings)
+    migration.add([*migrated.values(), *support, *dependencies, skipped], to_install, len(editable))
 
 
 def _report_skipped(inventory: Inventory, selection: Selection, settings: Settings) -> Outcome:
@@ -137,4 +101,8 @@ def _report_skipped(inventory: Inventory, selection: Selection, settings: Settin
         if leads_out and SYMBOLIC_LINK.is_enabled(settings):
             message = f"This link is not followed. Migrate {os.readlink(link)} on its own."
             outcome.report(SYMBOLIC_LINK, link, "note", message)
+    for plugin in installed_plugins():
+        if plugin.failure and plugin.rule.is_enabled(settings):
+            message = f"The plug-in `{plugin.rule.name}` did not run: {plugin.failure}"
+            outcome.report(PLUGIN_ERROR, inventory.root, "manual", message)
     return outcome

@@ -1,9 +1,9 @@
-"""From a path to a parsed module, or to the reason why not."""
+"""Reads a file as Python 3 text, or says why it cannot be."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tpumigrate.analysis.module import Module, Reexports
+from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.tree import TooDeep
 from tpumigrate.files import python2
 from tpumigrate.files.document import Document, Unreadable
@@ -11,24 +11,22 @@ from tpumigrate.files.notebook import Notebook
 from tpumigrate.findings import Finding, display_path
 
 
-@dataclass
+@dataclass(frozen=True)
 class Source:
+    """A file as it was read."""
+
+    path: Path
     data: bytes
     document: Document
-    module: Module
     python2_line: int | None = None
-    """Where Python 3 first refused the text, if `module` was converted from Python 2."""
+    """Where Python 3 first refused the text, if it had to be converted from Python 2."""
 
-    def place(self, findings: list[Finding], converted: bool = True) -> list[Finding]:
-        """From positions in the module to positions in the file on disk."""
-        if self.python2_line and converted:
-            lines = python2.original_lines(self.document.text, self.module.text)
-            findings = [replace(f, line=lines[min(f.line, len(lines)) - 1]) for f in findings]
-        path = display_path(self.module.path)
-        return [replace(self.document.place(finding), path=path) for finding in findings]
+    def place(self, finding: Finding) -> Finding:
+        """From a position in the document's text to one in the file on disk."""
+        return replace(self.document.place(finding), path=display_path(self.path))
 
 
-def read_source(path: Path, data: bytes | None, reexports: Reexports | None = None) -> Source:
+def read_source(path: Path, data: bytes | None) -> tuple[Source, Module]:
     """Reads the path unless `data` is given."""
     kind = Notebook if path.suffix == ".ipynb" else Document
     try:
@@ -39,16 +37,15 @@ def read_source(path: Path, data: bytes | None, reexports: Reexports | None = No
         raise Unreadable(error.strerror or str(error)) from None
     document = kind(data)
     try:
-        return Source(data, document, Module(path, document.text, reexports))
+        return Source(path, data, document), Module(path, document.text)
     except (TooDeep, ValueError) as error:
         raise Unreadable(str(error)) from None
     except SyntaxError as error:
-        refusal = error
+        line, column, message = error.lineno or 1, error.offset or 1, error.msg
     if converted := python2.convert(document.text):
         try:
-            return Source(data, document, Module(path, converted, reexports), refusal.lineno)
+            return Source(path, data, document, line), Module(path, converted)
         except (SyntaxError, TooDeep):
             pass
-    at = Finding("", refusal.lineno or 1, refusal.offset or 1, "", "file", "manual", refusal.msg)
-    at = document.place(at)
+    at = document.place(Finding("", line, column, "", "file", "manual", message))
     raise Unreadable(at.message, at.line, at.column)

@@ -1,7 +1,6 @@
 """Copies of one object, each in a process of its own and each with its own share of the files."""
 
 import contextlib
-import gc
 import multiprocessing
 import os
 import pickle
@@ -14,6 +13,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from tpumigrate.engine.interpreter import tuned_for_trees
+
 Worker = TypeVar("Worker")
 Result = TypeVar("Result")
 
@@ -23,10 +24,7 @@ _FEWEST_WORTH_A_PROCESS = 12
 def _serve(worker: object, pipe: Connection, parents_end: Connection) -> None:
     parents_end.close()  # so that this process ends when the parent does
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent winds the processes down
-    # Collecting while syntax trees are being built doubles the time to parse.
-    gc.freeze()
-    gc.set_threshold(200_000)
-    with contextlib.suppress(EOFError, ConnectionError):
+    with tuned_for_trees(), contextlib.suppress(EOFError, ConnectionError):
         while True:
             method, arguments = pipe.recv()
             for argument in arguments:

@@ -1,7 +1,21 @@
-"""The old and new content of one file."""
+"""The old and new content of one file, and the finding behind each edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from tpumigrate.findings import Finding
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Replaces the old lines from `start` up to `stop`, counted from 1.
+
+    If the two are equal, it inserts lines before that one.
+    """
+
+    start: int
+    stop: int
+    finding: Finding
 
 
 @dataclass(frozen=True)
@@ -12,3 +26,4 @@ class Change:
     """None for a new file."""
     new: bytes
     is_support: bool = False
+    edits: tuple[Edit, ...] = field(default=(), compare=False)

@@ -2,7 +2,6 @@
 
 import io
 import tokenize
-from dataclasses import replace
 
 from tpumigrate.config.settings import Version
 from tpumigrate.findings import Finding
@@ -39,4 +38,4 @@ class Document:
 
     def place(self, finding: Finding) -> Finding:
         """From a position in `text` to one in the file."""
-        return replace(finding)
+        return finding

@@ -1,6 +1,5 @@
 """Converts Python 2 syntax, which `ast` and libcst cannot read."""
 
-import difflib
 import logging
 import re
 from functools import cache
@@ -33,16 +32,3 @@ def convert(text: str) -> str | None:
     if "\n" not in text.replace("\r\n", ""):  # fissix ends the imports that it adds with \n
         converted = re.sub(r"\r?\n", ending, converted)
     return converted
-
-
-def original_lines(text: str, converted: str) -> list[int]:
-    """For each line of the converted text, the number of the line that it came from."""
-    old, new = text.split("\n"), converted.split("\n")
-    if len(old) == len(new):
-        return list(range(1, len(new) + 1))
-    blocks = difflib.SequenceMatcher(None, old, new).get_opcodes()
-    return [
-        min(old_start + offset, max(old_start, old_end - 1)) + 1
-        for _, old_start, old_end, new_start, new_end in blocks
-        for offset in range(new_end - new_start)
-    ]

@@ -1,15 +1,14 @@
 """A diff as `git diff` prints it, for `git apply` and `patch -p1`."""
 
-import difflib
 import io
 import os
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from tpumigrate.engine.migration import Migration
 from tpumigrate.files.change import Change
 from tpumigrate.files.git import work_tree
+from tpumigrate.files.lines import Matcher
 
 _ESCAPES = {ord('"'): b'\\"', ord("\\"): b"\\\\"}
 
@@ -53,5 +52,20 @@ def _header(change: Change, path: str) -> bytes:
 
 def _hunks(change: Change) -> Iterator[bytes]:
     old, new = (io.BytesIO(data or b"").readlines() for data in (change.old, change.new))
-    for line in islice(difflib.diff_bytes(difflib.unified_diff, old, new), 2, None):
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+    for group in Matcher(old, new).get_grouped_opcodes():
+        (_, i, _, j, _), (_, _, i_end, _, j_end) = group[0], group[-1]
+        yield b"@@ -%s +%s @@\n" % (_range(i, i_end), _range(j, j_end))
+        for tag, i, i_end, j, j_end in group:
+            yield from _marked(b" " if tag == "equal" else b"-", old[i:i_end])
+            yield from _marked(b"+", [] if tag == "equal" else new[j:j_end])
+
+
+def _range(start: int, stop: int) -> bytes:
+    """An empty range is named by the line before it."""
+    count = stop - start
+    return b"%d" % stop if count == 1 else b"%d,%d" % (start + bool(count), count)
+
+
+def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield mark + (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tpumigrate.codemods import all_rules
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.engine.plugins import available_rules
 
 
 def rule_table() -> str:
-    rules = sorted(all_rules().values(), key=lambda rule: (rule.kind, rule.name))
+    rules = sorted(available_rules().values(), key=lambda rule: (rule.kind, rule.name))
     width = max(len(rule.name) for rule in rules)
     return "\n".join(f"{rule.name:{width}}  {rule.kind:4}  {rule.summary}" for rule in rules)
 

@@ -102,8 +102,8 @@ def summary_lines(result: Result, report: Path | None) -> Iterator[str]:
     yield _what_was_fixed(result)
     yield from _what_is_left(result)
     if result.smoke:
-        verdict, *details = result.smoke.summary_lines()
-        yield _styled(verdict, "red" if result.smoke_failed else "green")
+        headline, *details = result.smoke.summary_lines()
+        yield _styled(headline, "red" if result.smoke_failed else "green")
         yield from map(printable, details)
     if result.mode == "in-place" and result.smoke_failed:
         yield _styled("Nothing was written, because the smoke run failed.", "red")

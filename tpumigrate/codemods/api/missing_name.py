@@ -16,7 +16,7 @@ RULE = Rule(
     "Report a TensorFlow name that the target does not have.",
     "The name is checked against a list taken from the target TensorFlow itself. This also "
     "reports names given as strings to `import_module` or `mock.patch`, which are never "
-    "rewritten, and the stand-ins that an earlier migration left for names with no replacement.",
+    "rewritten, and the placeholders that an earlier migration left for names with no replacement.",
     before="import tensorflow.compat.v1 as tf\n\nproduct = tf.mul(2, 3)\n",
     stage=Stage.LEFTOVERS,
 )
@@ -60,12 +60,14 @@ def report_names_in_strings(file: Editor, _root: ast.Module) -> None:
                     file.manual(RULE, passed, f"{message} Import it plainly, and migrate again.")
 
 
-@RULE.on_call("tpu_support.dead_ends.unavailable")
-def report_stand_in(file: Editor, call: ast.Call) -> None:
+@RULE.on_call("tpu_support.unavailable.unavailable", "tpu_support.dead_ends.unavailable")
+def report_placeholder(file: Editor, call: ast.Call) -> None:
+    if not file.is_first_pass:
+        return  # the rule that wrote it has reported it
     name = str(getattr(call.args[0], "value", "")) if call.args else ""
     replacement = replacement_for(name.replace("tf.", "tensorflow.", 1), file.target)
     advice = replacement.advice if replacement and not replacement.to else "Replace it by hand."
-    file.manual(RULE, call, f"`{name}` is a stand-in that raises when it is used. {advice}")
+    file.manual(RULE, call, f"`{name}` is a placeholder that raises when it is used. {advice}")
 
 
 def _is_public(name: str) -> bool:

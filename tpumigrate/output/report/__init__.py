@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tpumigrate.codemods import all_rules
+from tpumigrate.engine.plugins import available_rules
 from tpumigrate.output.report import plot
 from tpumigrate.output.report.page import Page
 from tpumigrate.output.result import Result
@@ -24,7 +24,7 @@ def render_report(result: Result) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(counted=counted, plot=plot, rules=all_rules(), version=VERSION)
+    environment.globals.update(counted=counted, plot=plot, rules=available_rules(), version=VERSION)
     environment.filters.update(digest=_digest, figure=_figure)
     return environment.get_template("page.html").render(page=Page(result), result=result)
 

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from markupsafe import Markup
 
 from tpumigrate.files.change import Change
-from tpumigrate.findings import Finding
-from tpumigrate.output.report.attribution import Edit, Reason, explain_edits
+from tpumigrate.files.lines import Matcher
+from tpumigrate.output.report.attribution import Reason, reasons_for
 from tpumigrate.output.report.listing import Listing, Span, Tokens, as_html
 
 _CONTEXT = 2
@@ -37,16 +37,11 @@ class Hunk:
         return sorted({reason.rule for row in self.rows for reason in row.reasons if reason.rule})
 
 
-def hunks_of(change: Change, findings: Sequence[Finding]) -> Iterator[Hunk]:
+def hunks_of(change: Change) -> Iterator[Hunk]:
     old, new = Listing(change.path, change.old or b""), Listing(change.path, change.new)
-    groups = list(SequenceMatcher(None, old.lines, new.lines).get_grouped_opcodes(_CONTEXT))
-    edits = {
-        (i, j): Edit(i + 1, old.lines[i:i_end], new.lines[j:j_end])
-        for group in groups
-        for tag, i, i_end, j, j_end in group
-        if tag != "equal"
-    }
-    reasons = dict(zip(edits, explain_edits(list(edits.values()), findings), strict=True))
+    groups = list(Matcher(old.lines, new.lines).get_grouped_opcodes(_CONTEXT))
+    blocks = [(i + 1, end + 1) for g in groups for tag, i, end, _, _ in g if tag != "equal"]
+    reasons = iter(reasons_for(blocks, change.edits))
     for group in groups:
         before = dict(enumerate(old.tokens(group[0][1], group[-1][2]), group[0][1] + 1))
         after = dict(enumerate(new.tokens(group[0][3], group[-1][4]), group[0][3] + 1))
@@ -57,7 +52,7 @@ def hunks_of(change: Change, findings: Sequence[Finding]) -> Iterator[Hunk]:
                 rows += [Row("same", n, n + j - i, as_html(line)) for n, line in removed.items()]
             else:
                 rows += _edited_rows(removed, {n: after[n] for n in range(j + 1, j_end + 1)})
-                rows[-1] = rows[-1]._replace(reasons=reasons[i, j])
+                rows[-1] = rows[-1]._replace(reasons=next(reasons))
         yield Hunk(_trimmed(rows))
 
 

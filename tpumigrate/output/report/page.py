@@ -25,7 +25,7 @@ _STAGES_NOT_RUN = (
 )
 
 
-class Verdict(NamedTuple):
+class Readiness(NamedTuple):
     tone: Literal["good", "unsure", "bad"]
     headline: str
     detail: str
@@ -51,7 +51,6 @@ class Page:
         self.name = "standard input" if result.stdin is not None else _names(migration.roots)
         self._changes = {display_path(change.path): change for change in migration.changes}
         self._originals: dict[str, Listing] = {}
-        self._findings = _grouped(migration.findings, "path")
         self.files = sorted(map(self._file_diff, result.edited), key=lambda file: file.is_routine)
         self.support = [self._file_diff(change) for change in result.support]
         self.stages = result.smoke.stages if result.smoke else _STAGES_NOT_RUN
@@ -85,7 +84,7 @@ class Page:
         return excerpt(self._originals[finding.path], finding.line)
 
     @property
-    def verdict(self) -> Verdict:
+    def readiness(self) -> Readiness:
         result, smoke = self._result, self._result.smoke
         errors, left = len(result.migration.errors), len(result.by_hand)
         where = counted(len({finding.path for finding in result.by_hand}), "file")
@@ -95,20 +94,20 @@ class Page:
             "The smoke run failed.": result.smoke_failed,
         }
         if detail := " ".join(text for text, applies in obstacles.items() if applies):
-            return Verdict("bad", "Not ready to merge", detail)
+            return Readiness("bad", "Not ready to merge", detail)
         if smoke:
             skipped = [stage.title for stage in smoke.stages if stage.status == "skipped"]
             detail = "Nothing is left to do by hand, and the smoke run passed on a CPU"
             detail += f" (skipped: {', '.join(skipped)})." if skipped else "."
             headline = "Runs, but is not fully checked" if skipped else "Ready to merge"
-            return Verdict(
+            return Readiness(
                 "unsure" if skipped else "good", headline, f"{detail} It has not run on a real TPU."
             )
         if not result.migration.changes:
             files = counted(result.migration.files_read, "file")
-            return Verdict("good", "Nothing to migrate", f"No change is needed in {files}.")
+            return Readiness("good", "Nothing to migrate", f"No change is needed in {files}.")
         detail = "Nothing is left to do by hand. A smoke run would show whether the result works."
-        return Verdict("unsure", "Ready to try, not yet run", detail)
+        return Readiness("unsure", "Ready to try, not yet run", detail)
 
     def _read(self, path: str) -> bytes:
         if path in self._changes:  # what is on disk may be the result by now
@@ -122,7 +121,7 @@ class Page:
             return b""
 
     def _file_diff(self, change: Change) -> FileDiff:
-        hunks = list(hunks_of(change, self._findings.get(display_path(change.path), ())))
+        hunks = list(hunks_of(change))
         rules = sorted({rule for hunk in hunks for rule in hunk.rules})
         own = [SUPPORT_PACKAGE.name] if change.is_support else rules
         return FileDiff(self.short(change.path), hunks, own)

@@ -11,9 +11,9 @@ from tpumigrate.names.replacements import replacement_for
 
 def replace_names(file: Editor, _root: ast.Module) -> None:
     uses = [use for use in file.module.references if replacement_for(use.name, file.target)]
-    served = replace_bindings(file, uses)
+    unchanged = replace_bindings(file, uses)
     for use in uses:
-        if use not in served and use.nodes[0] not in file.claimed:
+        if use not in unchanged and use.nodes[0] not in file.claimed:
             replace_use(file, use)
 
 

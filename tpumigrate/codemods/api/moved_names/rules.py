@@ -53,8 +53,8 @@ CONTRIB_OTHER = Rule(
     "Move the rest of contrib, or say what to do about a name that has no replacement.",
     "Each name goes to TensorFlow, to tf_slim, or to the `tpu_support` package that is written "
     "into your project. A name with no replacement gets a `TODO(tpumigrate)` comment. If it would "
-    "stop an import, it is swapped for a stand-in that raises only when it is used. A name that "
-    "the program only probes, with a working fallback, stays as it is.",
+    "stop an import, it is swapped for a placeholder that raises only when it is used. A name that "
+    "the program only tries, with a working fallback, stays as it is.",
     before=f"{_V1}from tensorflow.contrib.training import HParams\n\nsettings = HParams(depth=2)\n",
     after=f"{_V1}from tpu_support.hparams import HParams\n\nsettings = HParams(depth=2)\n",
     errors=("No module named 'tensorflow.contrib'",),

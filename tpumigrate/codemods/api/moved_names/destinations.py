@@ -1,0 +1,34 @@
+"""What to write in place of a moved name."""
+
+import ast
+
+from tpumigrate.editing.editor import Editor
+from tpumigrate.names.replacements import Replacement, extend, replacement_for
+from tpumigrate.names.shims import has_shim
+from tpumigrate.names.spelling import shim_for, short
+
+_UNAVAILABLE = "tpu_support.dead_ends:unavailable"
+
+
+def replacement_of(file: Editor, name: str) -> Replacement:
+    replacement = replacement_for(name, file.target)
+    assert replacement
+    return replacement
+
+
+def destination(file: Editor, name: str, attributes: int = 0) -> str | None:
+    """What replaces a name, less its last `attributes`. A module must keep all of its names."""
+    replacement = replacement_of(file, name)
+    if replacement.is_module and not replacement.whole:
+        usable = has_shim(replacement.name, file.target)
+        return f"tpu_support.{shim_for(replacement.name)}:" if usable else None
+    parts = name.split(".")
+    following = parts[len(parts) - replacement.attributes : len(parts) - attributes]
+    return replacement.to and extend(replacement.to, following)
+
+
+def placeholder(file: Editor, name: str, at: ast.AST) -> str:
+    """Code for an object that can be imported and passed around, and raises when it is used."""
+    in_string = any(isinstance(up, ast.JoinedStr) for up in file.module.ancestors(at))
+    quote = "'" if in_string else '"'
+    return f"{file.spell(_UNAVAILABLE, at)}({quote}{short(name)}{quote})"

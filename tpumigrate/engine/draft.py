@@ -1,0 +1,75 @@
+"""One file on its way through the passes: its text so far, and what was found and edited."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from tpumigrate.codemods.file_rules import PLUGIN_ERROR
+from tpumigrate.config.rules import RuleInfo
+from tpumigrate.engine.migration import Outcome
+from tpumigrate.engine.source import Source
+from tpumigrate.files.change import Change, Edit
+from tpumigrate.files.lines import SourceMap
+from tpumigrate.findings import Finding
+
+
+class Draft:
+    """Findings and edits are kept by their place in the original text."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.text = source, source.document.text
+        self.findings: set[Finding] = set()
+        self.edits: set[Edit] = set()
+        self.imported: set[str] = set()
+        """The modules that the edits import."""
+        self.left_out: set[str] = set()
+        """The plug-ins that must not run on this file again."""
+
+    def leave_out(self, plugin: RuleInfo, error: Exception) -> None:
+        self.left_out.add(plugin.name)
+        message = f"The plug-in `{plugin.name}` failed, and was left out for this file ({error})."
+        self.findings.add(PLUGIN_ERROR.finding("manual", message))
+
+    def advance(self, text: str, findings: Collection[Finding], edits: Iterable[Edit] = ()) -> None:
+        """Go on with a new text. `findings` and `edits` have places in the present one."""
+        if findings and self.text != self.source.document.text:
+            findings, edits = self._traced_back(findings, edits)
+        self.findings.update(findings)
+        self.edits.update(edits)
+        self.text = text
+
+    def _traced_back(
+        self, findings: Collection[Finding], edits: Iterable[Edit]
+    ) -> tuple[list[Finding], list[Edit]]:
+        original = SourceMap(self.source.document.text, self.text).original
+        # What is left to do is found again in every pass, though perhaps by a name's new spelling.
+        reported = {(f.line, f.rule, f.status): f for f in sorted(self.findings, reverse=True)}
+        traced = {}
+        for finding in findings:
+            line, column = original(finding.line, finding.column)
+            earlier = finding.status != "fixed" and reported.get(
+                (line, finding.rule, finding.status)
+            )
+            traced[finding] = earlier or replace(finding, line=line, column=column)
+
+        def trace(edit: Edit) -> Edit:
+            start = original(edit.start, 1)[0]
+            stop = original(edit.stop - 1, 1)[0] + 1 if edit.stop > edit.start else start
+            return Edit(start, stop, traced[edit.finding])
+
+        return list(traced.values()), list(map(trace, edits))
+
+    def outcome(self) -> Outcome:
+        source = self.source
+        placed = {finding: source.place(finding) for finding in self.findings}
+        outcome = Outcome(findings=sorted(placed.values()), imported=self.imported)
+        # Some encodings do not give the same bytes back, so only an edited text is encoded.
+        if self.edits and (new := source.document.encode(self.text)) != source.data:
+            edits = (self._place(edit, placed[edit.finding]) for edit in self.edits)
+            outcome.changes.append(
+                Change(source.path, source.data, new, edits=tuple(sorted(edits)))
+            )
+        return outcome
+
+    def _place(self, edit: Edit, finding: Finding) -> Edit:
+        start = self.source.document.place(replace(edit.finding, line=edit.start)).line
+        return Edit(start, start + edit.stop - edit.start, finding)

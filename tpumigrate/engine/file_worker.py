@@ -1,0 +1,163 @@
+"""The work on single files. Each process has one `FileWorker`, and always gets the same files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from tpumigrate.analysis.context import ProjectContext, analyses_for
+from tpumigrate.analysis.facts import Facts, collect_facts
+from tpumigrate.analysis.support_location import Home, home_for
+from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP
+from tpumigrate.codemods.rule import Rule
+from tpumigrate.config.settings import Settings
+from tpumigrate.editing.editor import Editor
+from tpumigrate.editing.suppression import Suppressions
+from tpumigrate.engine.dependencies import update_notebook_setup
+from tpumigrate.engine.draft import Draft
+from tpumigrate.engine.libcst_plugins import apply_codemod
+from tpumigrate.engine.migration import Outcome
+from tpumigrate.engine.parsed_modules import ParsedModules
+from tpumigrate.engine.plugins import Plugin, available_rules, installed_plugins
+from tpumigrate.engine.python2 import record_conversion, refuse_conversion
+from tpumigrate.engine.rule_runner import apply_rules
+from tpumigrate.engine.source import read_source
+from tpumigrate.files.change import Edit
+from tpumigrate.files.document import Unreadable
+from tpumigrate.files.notebook import Notebook
+
+
+@dataclass
+class Summary:
+    """What the analysis of the project needs to know about one file."""
+
+    facts: Facts
+    collected: dict[str, Any]
+    """By the name of the analysis."""
+    needs_rules: bool
+    """True if the rules must see it even though it may be in no TensorFlow program."""
+
+
+class FileWorker:
+    """A file that fails is left as it is and reported by `finish`, and the others go on."""
+
+    def __init__(
+        self, root: Path, settings: Settings, in_memory: Mapping[Path, bytes], editable: set[Path]
+    ) -> None:
+        self._root, self._settings = root, settings
+        self._in_memory, self._editable = in_memory, editable
+        self._drafts: dict[Path, Draft] = {}
+        self._left_alone: dict[Path, Outcome] = {}
+        self._homes: dict[Path, Home] = {}
+        self._parsed = ParsedModules()
+        self._context: ProjectContext
+
+    @cached_property
+    def _rules(self) -> list[Rule]:
+        return [rule for rule in available_rules().values() if rule.is_enabled(self._settings)]
+
+    @cached_property
+    def _plugins(self) -> list[Plugin]:
+        return [plugin for plugin in installed_plugins() if plugin.rule in self._rules]
+
+    def summarize(self, path: Path) -> Summary | None:
+        """Read the file, or take its latest text. The libcst plug-ins run on it first."""
+        try:
+            draft = self._drafts.get(path) or self._read(path)
+            for plugin in self._plugins:
+                if plugin.codemod and path in self._editable:
+                    apply_codemod(plugin, draft, self._root, self._settings)
+            module = self._parsed.get(path, draft.text)
+            facts = collect_facts(module)
+            analyses = analyses_for(self._settings.target)
+            collected = {analysis.name: analysis.collect(module) for analysis in analyses}
+        except Exception as error:
+            self._fail(path, error)
+            return None
+        source = draft.source
+        if source.document.version_hint:
+            facts.evidence.versions.add(source.document.version_hint)
+        if path not in self._editable:
+            self._forget(path)
+        return Summary(facts, collected, b"tensorflow" in source.data or bool(source.python2_line))
+
+    def set_context(self, context: ProjectContext) -> None:
+        self._context = context
+
+    def edit(self, path: Path) -> set[str]:
+        """Run the rules once. Returns the names of those that changed the file."""
+        if not (draft := self._drafts.get(path)):
+            return set()
+        try:
+            if self._context.is_first_pass:
+                if refusal := refuse_conversion(draft, self._context.project, self._settings):
+                    self._leave_alone(path, refusal)
+                    return set()
+            return self._edit(draft)
+        except Exception as error:
+            self._fail(path, error)
+            return set()
+
+    def give_up(self, reasons: Mapping[Path, str]) -> None:
+        for path in reasons.keys() & self._drafts.keys():
+            self._fail(path, Unreadable(reasons[path]))
+
+    def finish(self, path: Path) -> Outcome:
+        try:
+            if draft := self._drafts.pop(path, None):
+                self._update_notebook_setup(draft)
+                return draft.outcome()
+        except Exception as error:
+            self._fail(path, error)
+        return self._left_alone.pop(path)
+
+    def _read(self, path: Path) -> Draft:
+        source, module = read_source(path, self._in_memory.get(path))
+        draft = self._drafts[path] = Draft(source)
+        if source.python2_line:
+            record_conversion(draft, module.text, source.python2_line)
+        self._parsed.keep(module)
+        return draft
+
+    def _edit(self, draft: Draft) -> set[str]:
+        rules = [rule for rule in self._rules if rule.name not in draft.left_out]
+        plugins = [plugin.rule for plugin in self._plugins if plugin.rule.has_handlers]
+        file, text = apply_rules(rules, plugins, draft, partial(self._editor, draft))
+        changed_by = {edit.finding.rule for edit in file.splice.edits if text != draft.text}
+        draft.advance(text, file.findings, file.splice.edits)
+        draft.imported |= file.imports.modules
+        return changed_by
+
+    def _editor(self, draft: Draft) -> Editor:
+        path, project = draft.source.path, self._context.project
+        if path not in self._homes:  # the imports that a pass adds must not move it
+            self._homes[path] = home_for(project, path)
+        module = self._parsed.take(path, draft.text)
+        module.follow_reexports(project.reexports(path))
+        return Editor(module, self._context, self._settings, self._homes[path])
+
+    def _update_notebook_setup(self, draft: Draft) -> None:
+        notebook, settings = draft.source.document, self._settings
+        if not isinstance(notebook, Notebook) or draft.source.path not in self._homes:
+            return
+        if Suppressions(draft.text).allow(NOTEBOOK_SETUP, settings):
+            findings = update_notebook_setup(notebook, draft.imported, settings.target)
+            draft.findings.update(findings)
+            draft.edits.update(Edit(f.line, f.line + 1, f) for f in findings if f.status == "fixed")
+
+    def _fail(self, path: Path, error: Exception) -> None:
+        if not isinstance(error, Unreadable):
+            error = Unreadable(f"tpumigrate failed on it, which is a bug ({error!r})")
+        outcome = Outcome()
+        message = f"This file is left as it is: {error.message.rstrip('.')}."
+        outcome.report(FILE_ERROR, path, "manual", message, error.line, error.column)
+        self._leave_alone(path, outcome)
+
+    def _leave_alone(self, path: Path, outcome: Outcome) -> None:
+        self._left_alone[path] = outcome
+        self._forget(path)
+
+    def _forget(self, path: Path) -> None:
+        self._drafts.pop(path, None)
+        self._parsed.discard(path)

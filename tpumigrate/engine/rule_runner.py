@@ -1,0 +1,68 @@
+"""Runs the rules over one file, once, and checks what they made of it."""
+
+import ast
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from tpumigrate.analysis.tree import parse
+from tpumigrate.codemods.rule import Rule, run_rules
+from tpumigrate.editing.editor import Editor
+from tpumigrate.engine.draft import Draft
+from tpumigrate.engine.plugins import PluginError, running_plugin
+
+
+class Edited(NamedTuple):
+    file: Editor
+    text: str
+
+
+def apply_rules(
+    rules: Sequence[Rule], plugins: Collection[Rule], draft: Draft, new_editor: Callable[[], Editor]
+) -> Edited:
+    """Those of `plugins` that fail are left out, and reported in the draft."""
+    built_in = [rule for rule in rules if rule not in plugins]
+    if len(built_in) == len(rules):
+        return _run(rules, new_editor())
+
+    def attempt(chosen: Collection[Rule]) -> Edited:
+        with running_plugin():
+            edited = _run([rule for rule in rules if rule in chosen], new_editor())
+            parse(edited.text)
+            draft.source.document.encode(edited.text)
+        return edited
+
+    try:
+        return attempt(rules)
+    except PluginError:
+        pass
+    # An edit fails only when all are applied, so the culprit is found by adding one at a time.
+    working, edited = built_in, _run(built_in, new_editor())
+    for rule in (rule for rule in rules if rule in plugins):
+        try:
+            edited, working = attempt([*working, rule]), [*working, rule]
+        except PluginError as error:
+            draft.leave_out(rule, error)
+    return edited
+
+
+def _run(rules: Sequence[Rule], file: Editor) -> Edited:
+    run_rules(rules, file)
+    text = file.finish()
+    if file.splice.edits:
+        try:
+            parse(_edited_part(file, text))
+        except SyntaxError:
+            parse(text)
+    return Edited(file, text)
+
+
+def _edited_part(file: Editor, text: str) -> str:
+    """The text without the whole statements at its end that no edit reached, which still parse."""
+    splice = file.splice
+
+    def start(statement: ast.stmt) -> int:
+        return splice.line_start(file.statements.first_line(statement))
+
+    whole = (s for s in file.module.root.body if file.statements.line_opener(s) is s)
+    cut = next((start(s) for s in whole if start(s) > splice.edited_until), len(splice.data))
+    return text[: len(text) - len(splice.data[cut:].decode())]
