@@ -7,6 +7,7 @@ from textwrap import dedent
 
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.pipeline import migrate_alone, migrate_paths
+from tpumigrate.engine.plugins import available_rules
 from tpumigrate.files.writing import write_changes
 
 
@@ -40,7 +41,8 @@ def check_noop(code, **settings):
 
 def findings_for(rule, code, **settings):
     """One rule's findings, as (line, status)."""
-    return [(f.line, f.status) for f in migrate(code, **settings)[1] if f.rule == rule]
+    name = available_rules()[rule].name  # a misspelt one would find nothing, and so pass
+    return [(f.line, f.status) for f in migrate(code, **settings)[1] if f.rule == name]
 
 
 def write_tree(folder, files):

@@ -89,6 +89,18 @@ def test_the_result_parses_keeps_its_comments_and_is_final(code, target):
 
 
 @seeded
+@given(programs(IMPORTS + USES), st.sampled_from(["estimator", "keras"]))
+def test_lines_that_no_edit_names_are_kept_and_every_edit_has_its_finding(code, target):
+    migration = migrate_alone(code, "a.py", Settings(target=target))
+    for change in migration.changes:
+        assert {edit.finding for edit in change.edits} <= set(migration.findings)
+        edited = {line for edit in change.edits for line in range(edit.start, edit.stop)}
+        new_lines = iter(change.new.splitlines())
+        kept = (line for n, line in enumerate(code.splitlines(), 1) if n not in edited)
+        assert all(line in new_lines for line in kept)
+
+
+@seeded
 @given(programs(PLAIN))
 def test_code_without_tensorflow_is_returned_byte_for_byte(code):
     assert migrated(code) == code

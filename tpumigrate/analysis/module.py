@@ -9,7 +9,7 @@ from pathlib import Path
 from tpumigrate.analysis.scopes import Binding, Scopes, bound_name, imported_name
 from tpumigrate.analysis.tree import is_none
 from tpumigrate.names.replacements import api_name, module_has
-from tpumigrate.names.spelling import is_tensorflow, without_compat
+from tpumigrate.names.spelling import is_tensorflow, support_name, without_compat
 
 Reexports = Callable[[str], str | None]
 """From a dotted name in another of the project's modules to the TensorFlow name behind it."""
@@ -169,7 +169,8 @@ class Module(Scopes):
         names = [self.target_of(binding) for binding in bindings if not is_none(binding.value)]
         # Nor does Google's internal copy, which released code tries first and never finds.
         names = [name for name in names if not (name or "").startswith("google3.")]
-        if len({name and without_compat(name) for name in names}) != 1:
+        # A file that runs as a script or in a package imports support modules in two ways.
+        if len({name and (support_name(name) or without_compat(name)) for name in names}) != 1:
             return None
         return max(names, key=lambda name: len(name or ""))
 

@@ -36,7 +36,9 @@ def choose_behavior(file: Editor, _root: ast.Module) -> None:
         for call in existing:
             _narrow(file, call, wanted)
     elif wanted and file.version == "tf1" and not existing and f"tf.{wanted}" not in calls:
-        switch_off(file, RULE, wanted)
+        # Once Estimator's names are replaced, not every way of reaching the trainer can be seen.
+        if file.is_first_pass:
+            switch_off(file, RULE, wanted)
 
 
 def _switch_for(file: Editor) -> str | None:

@@ -22,19 +22,33 @@ from tpumigrate.names.spelling import short
 
 def add_prerequisites(file: Editor, name: str, node: ast.AST) -> None:
     """Import what a replacement needs in order to work, and pass on its caveat."""
-    replacement = replacement_of(file, name)
-    if file.allows(rule_for(name, file.target), node):
-        for module in _missing_prerequisites(file, name):
-            file.imports.require(module, node)
-    if replacement.note:
-        file.note(
-            rule_for(name, file.target), node, f"`{short(replacement.name)}`: {replacement.note}"
-        )
+    for module in _missing_prerequisites(file, name):
+        file.imports.require(module, node)
+    _note_caveat(file, name, node)
+
+
+def _add_prerequisites_of_member(file: Editor, use: Reference) -> None:
+    """The uses of one module share a finding, at the place where the module is named."""
+    rule, node = rule_for(use.name, file.target), use.nodes[-1]
+    subject = use.bindings[0].node if use.bindings else node
+    for module in _missing_prerequisites(file, use.name):
+        if file.allows(rule, node):
+            message = f"`{short(use.held)}` needs `{module}`."
+            if file.fix(rule, subject, message) or file.fix(rule, node, message):
+                file.imports.require(module, node)
+    _note_caveat(file, use.name, node)
 
 
 def _missing_prerequisites(file: Editor, name: str) -> list[str]:
     modules = (f"tpu_support.{module}" for module in replacement_of(file, name).needs)
     return [module for module in modules if not file.imports.has(module)]
+
+
+def _note_caveat(file: Editor, name: str, node: ast.AST) -> None:
+    replacement = replacement_of(file, name)
+    if replacement.note:
+        message = f"`{short(replacement.name)}`: {replacement.note}"
+        file.note(rule_for(name, file.target), node, message)
 
 
 def check_unchanged_use(file: Editor, use: Reference) -> None:
@@ -48,11 +62,7 @@ def check_unchanged_use(file: Editor, use: Reference) -> None:
     elif note_if_guarded(file, use.name, node):
         return
     elif destination(file, use.name):
-        for module in _missing_prerequisites(file, use.name):
-            file.fix(
-                rule_for(use.name, file.target), node, f"`{short(use.name)}` needs `{module}`."
-            )
-        add_prerequisites(file, use.name, node)
+        _add_prerequisites_of_member(file, use)
         check_arguments(file, use, replacement_of(file, use.name))
     elif report_no_replacement(file, use.name, node):
         _defer_decorator(file, use)

@@ -1,0 +1,118 @@
+import gc
+import json
+import sys
+
+import pytest
+
+from tests.helpers import findings_for, migrate, migrate_in_place, tidy, write_tree
+from tpumigrate import Settings, SettingsError, migrate_code, migrate_tree
+from tpumigrate.engine.passes import MAX_PASSES
+
+TRAINS = """
+    import tensorflow as tf
+    from pkg import model
+
+    if __name__ == "__main__":
+        tf.contrib.tpu.TPUEstimator(model.fn, params=tf.zeros([]))
+"""
+
+
+def test_a_later_pass_reports_the_original_line_and_column(install):
+    install({"after-migration": "after_migration"})
+    code = """
+        import tensorflow as tf
+
+        a = tf.contrib.seq2seq.LuongAttention
+        b = tf.contrib.layers.layer_norm, tf.contrib.tpu.TPUConfig(1)
+    """
+    result, findings = migrate(code)
+    assert "b = tf_slim.layer_norm, house.Config(1)" in result
+    assert [(f.line, f.column, f.rule, f.status) for f in findings if f.line > 1] == [
+        (3, 5, "contrib-other", "manual"),
+        (4, 5, "contrib-layers", "fixed"),
+        (4, 35, "after-migration", "fixed"),
+        (4, 35, "contrib-tpu", "fixed"),
+    ]
+
+
+@pytest.mark.parametrize(("steps", "settles"), [(MAX_PASSES - 1, True), (MAX_PASSES, False)])
+def test_the_last_pass_must_change_nothing(install, steps, settles):
+    install({"counts-down": "counts_down"})
+    migrated = migrate_code(f"import house\nhouse.f({steps})\n")
+    assert migrated.code == f"import house\nhouse.f({0 if settles else steps})\n"
+    assert {f.rule for f in migrated.findings} == {"counts-down" if settles else "file-error"}
+
+
+def test_a_trainer_is_still_seen_through_an_import_that_works_either_way(tmp_path):
+    write_tree(tmp_path, {"pkg/__init__.py": "", "pkg/model.py": "fn = 1\n", "run/a.py": TRAINS})
+    migrate_in_place(tmp_path, target="keras", source="tf1")
+    result = (tmp_path / "run/a.py").read_text()
+    assert "if __package__:" in result
+    assert "disable_" not in result
+
+
+def test_a_placeholder_is_not_taken_for_a_tensor(tmp_path):
+    code = """
+        import tensorflow as tf
+
+        losses = tf.contrib.gan.losses
+    """
+    script = "import a\nimport tensorflow as tf\n\ntf.estimator.Estimator(a), tf.Session()\n"
+    migrate_in_place(write_tree(tmp_path, {"a.py": code, "b.py": script}), target="keras")
+    assert "disable_" not in (tmp_path / "a.py").read_text()
+
+
+def edits_of(folder, name, **settings):
+    [change] = (
+        c for c in migrate_tree(folder, Settings(**settings)).changes if c.path.name == name
+    )
+    return [(edit.start, edit.stop, edit.finding.rule, edit.finding.line) for edit in change.edits]
+
+
+def test_each_edit_has_its_finding_and_the_lines_that_it_changed(tmp_path):
+    code = """
+        import tensorflow.compat.v1 as tf
+
+        a = tf.contrib.layers.layer_norm
+        b = tf.contrib.layers.layer_norm
+        c = tf.estimator.tpu.TPUConfig(
+            num_shards=8,
+            iterations_per_loop=2,
+        )
+    """
+    write_tree(tmp_path, {"a.py": code})
+    assert edits_of(tmp_path, "a.py", target="keras", select=("contrib", "keras-driver")) == [
+        (2, 2, "contrib-layers", 3),
+        (2, 2, "contrib-layers", 4),
+        (3, 4, "contrib-layers", 3),
+        (4, 5, "contrib-layers", 4),
+        (7, 8, "keras-driver", 5),
+    ]
+
+
+def test_a_notebooks_edits_have_the_lines_of_its_json(tmp_path):
+    source = ["import tensorflow.compat.v1 as tf\n", "tf.contrib.tpu.TPUConfig(1)"]
+    text = json.dumps({"cells": [{"cell_type": "code", "source": source}]}, indent=1)
+    line = text[: text.index("tf.contrib")].count("\n") + 1
+    write_tree(tmp_path, {"a.ipynb": text})
+    edits = edits_of(tmp_path, "a.ipynb", select=("contrib",))
+    assert edits == [(line, line + 1, "contrib-tpu", line)]
+
+
+def test_python_2_findings_have_the_original_column():
+    code = "import tensorflow as tf\nprint >>log, tf.contrib.tpu.TPUConfig(1)\n"
+    assert [(f.line, f.column) for f in migrate(code)[1] if f.rule == "contrib-tpu"] == [(2, 14)]
+
+
+def test_the_interpreter_is_left_as_it_was():
+    limit = sys.getrecursionlimit()
+    assert migrate_code(tidy(TRAINS)).code != tidy(TRAINS)
+    assert (sys.getrecursionlimit(), gc.isenabled()) == (limit, True)
+    assert limit < 10_000
+
+
+def test_a_misspelt_rule_in_a_test_is_an_error():
+    with pytest.raises(SettingsError, match="contrib-tpus"):
+        migrate("", select=("contrib-tpus",))
+    with pytest.raises(KeyError, match="contrib-tpus"):
+        findings_for("contrib-tpus", "")
