@@ -1,4 +1,5 @@
 from tests.helpers import migrate_in_place, write_tree
+from tpumigrate.engine.support.bundle import text_of
 
 TF1 = "import tensorflow as tf\ntf.Session()\n"
 
@@ -33,8 +34,17 @@ def test_a_named_path_is_migrated_even_if_ignored(tmp_path):
 
 
 def test_support_code_is_never_migrated(tmp_path):
-    write_tree(tmp_path, {"setup.py": "", "tpu_support/training/a.py": TF1})
-    assert changed(tmp_path, tmp_path, tmp_path / "tpu_support/training/a.py") == []
+    init = text_of("__init__.py", "estimator")
+    files = {"setup.py": "", "tpu_support/__init__.py": init, "tpu_support/training/a.py": TF1}
+    write_tree(tmp_path, files)
+    assert changed(tmp_path, tmp_path, tmp_path / "tpu_support/training/a.py") == [
+        "tpu_support/_record.py"
+    ]
+
+
+def test_a_walk_takes_a_package_that_is_named_like_build_output(tmp_path):
+    write_tree(tmp_path, {"dist/__init__.py": "", "dist/a.py": TF1, "other/dist/a.py": TF1})
+    assert changed(tmp_path) == ["dist/a.py"]
 
 
 def test_exclude(tmp_path):

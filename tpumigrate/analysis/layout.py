@@ -1,4 +1,4 @@
-"""Which of the project's files an import means."""
+"""Resolves an imported name to one of the project's files."""
 
 import sys
 from collections import defaultdict
@@ -9,11 +9,13 @@ from pathlib import Path
 from tpumigrate.names.spelling import is_tensorflow
 
 # A file that happens to have one of these names is not what `import` finds.
-_INSTALLED = {"absl", "numpy", "six", "tf_slim", "tpu_support", *sys.stdlib_module_names}
+_INSTALLED = {"absl", "numpy", "six", "tf_slim", *sys.stdlib_module_names}
 
 
 @dataclass(frozen=True)
 class Location:
+    """The module in which a dotted name is defined."""
+
     file: Path
     attributes: tuple[str, ...]
     """What is left of the dotted name after the module."""
@@ -39,11 +41,13 @@ class Layout:
         self.root = root
         self._folders = {root.parent: _Entry(root.parent, {})}
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
-        self._homes: dict[Path, list[_Entry]] = {}
+        self._enclosing: dict[Path, list[_Entry]] = {}
+        """For each file, the folders above it, the nearest first."""
         self._located: dict[tuple[Path, str], Location | None] = {}
         for file in files:
             folder = self._folder(file.parent)
-            self._homes[file] = [self._folders[up] for up in file.parents if up in self._folders]
+            above = (self._folders[up] for up in file.parents if up in self._folders)
+            self._enclosing[file] = list(above)
             if file.name == "__init__.py":
                 folder.file = file
             elif file.suffix == ".py":
@@ -61,21 +65,36 @@ class Layout:
     def is_package(self, folder: Path) -> bool:
         return folder in self._folders and self._folders[folder].file is not None
 
+    def folders(self) -> list[Path]:
+        """The root, and each folder below it that leads to a source file."""
+        return [path for path in self._folders if path != self.root.parent]
+
+    def has_module_named(self, name: str) -> bool:
+        """Whether any module or package of the project has this as the last part of its name."""
+        return bool(self._by_name.get(name))
+
+    def folder_named(self, importer: Path, name: str) -> Path | None:
+        """The folder that a top-level package name means in `importer`."""
+        nearby = [up.children[name] for up in self._enclosing[importer] if name in up.children]
+        folders = [entry.path for entry in nearby if entry.path in self._folders]
+        elsewhere = [entry.path for entry in self._by_name.get(name, ()) if entry.children]
+        return next(iter(folders), elsewhere[0] if len(elsewhere) == 1 else None)
+
     def locate(self, importer: Path, name: str) -> Location | None:
         """Where a dotted name, as imported in `importer`, is defined."""
-        homes = self._homes[importer]
-        key = homes[0].path, name
+        enclosing = self._enclosing[importer]
+        key = enclosing[0].path, name
         if key not in self._located:
-            self._located[key] = self._locate(homes, name)
+            self._located[key] = self._locate(enclosing, name)
         return self._located[key]
 
-    def _locate(self, homes: list[_Entry], name: str) -> Location | None:
+    def _locate(self, enclosing: list[_Entry], name: str) -> Location | None:
         parts = name.lstrip(".").split(".")
         if dots := len(name) - len(name.lstrip(".")):
-            return _descend(homes[dots - 1], parts, None) if dots <= len(homes) else None
+            return _descend(enclosing[dots - 1], parts, None) if dots <= len(enclosing) else None
         if parts[0] in _INSTALLED or is_tensorflow(name):
             return None
-        nearby = [home.children[parts[0]] for home in homes if parts[0] in home.children]
+        nearby = [up.children[parts[0]] for up in enclosing if parts[0] in up.children]
         found = [
             location for entry in nearby if (location := _descend(entry, parts[1:], entry.path))
         ]

@@ -1,35 +1,62 @@
-"""Where a file's `tpu_support` must be for that file's imports to find it."""
+"""How a file imports the support package, and the folder in which Python will then look for it."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from tpumigrate.analysis.project import Project
-from tpumigrate.config.support import PACKAGE
+from tpumigrate.config.support import FALLBACK_PACKAGE, PACKAGE
+from tpumigrate.files.support_files import is_support_folder, is_taken, released_modules
+
+_package_names: WeakKeyDictionary[Project, str] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Home:
+    """Where one file finds the support package."""
+
     folder: Path
+    """This holds the project's copy of the package, or a forwarder to it."""
     package: str = PACKAGE
-    """How the file imports it."""
+    """The name to import it by: `tpu_support`, `bert.tpu_support` or `..tpu_support`."""
     either_way: bool = False
-    """The file may run as a script or as part of a package, so it must try both."""
+    """The file may run as a script or in a package, so it tries `package` and `.package`."""
+
+
+def package_name(project: Project) -> str:
+    """`tpu_support`, unless that name already means something else in the project."""
+    if project not in _package_names:
+        is_in_use = (
+            project.layout.has_module_named(PACKAGE)
+            or any(is_taken(folder / PACKAGE) for folder in project.layout.folders())
+            or any(_imports_unrelated_package(project, path) for path in project.facts)
+        )
+        _package_names[project] = FALLBACK_PACKAGE if is_in_use else PACKAGE
+    return _package_names[project]
+
+
+def _imports_unrelated_package(project: Project, path: Path) -> bool:
+    """Whether a file imports a `tpu_support` that is installed from somewhere else."""
+    names = (i.name.split(".") for i in project.facts[path].imports if i.name.startswith(PACKAGE))
+    if all(first != PACKAGE or set(rest[:1]) & released_modules() for first, *rest in names):
+        return False
+    return not any(is_support_folder(folder / PACKAGE) for folder in path.parents)
 
 
 def home_for(project: Project, path: Path) -> Home:
-    """The file's own imports show what is on `sys.path`; failing that, its importers do."""
-    facts, folder = project.facts[path], path.parent
-    beside = Home(folder / PACKAGE)
+    """Infer what is on `sys.path` from the file's own imports, or else from its importers'."""
+    facts, folder, name = project.facts[path], path.parent, package_name(project)
+    beside = Home(folder / name, name)
     found = [at for i in facts.imports if (at := project.locate(path, i.name)) and at.file != path]
     tops = [location.top for location in found if location.top]
     if any(top.parent == folder for top in tops) or path.suffix == ".ipynb":
         return beside
-    if own := _own_package(project, path, tops):
+    if own := _in_own_package(path, tops, name):
         return own
     if any(imported.name.startswith(".") for imported in facts.imports):
-        return _relative(project, folder)
+        return _by_relative_import(project, folder, name)
     incoming = project.imported_as.get(path, set())
-    in_package = _own_package(project, path, list(incoming))
+    in_package = _in_own_package(path, list(incoming), name)
     by_bare_name = path in incoming
     if by_bare_name and not in_package:
         return beside
@@ -37,23 +64,24 @@ def home_for(project: Project, path: Path) -> Home:
         if in_package:
             return in_package
         if path.name == "__init__.py" or project.importers[path]:
-            return _relative(project, folder)
+            return _by_relative_import(project, folder, name)
     if path.suffix == ".py" and (in_package or project.layout.is_package(folder) or tops):
-        return Home(folder / PACKAGE, either_way=True)
+        return Home(folder / name, name, either_way=True)
     return beside
 
 
-def _own_package(project: Project, path: Path, tops: list[Path]) -> Home | None:
+def _in_own_package(path: Path, tops: list[Path], name: str) -> Home | None:
+    """The home in the innermost of these top-level packages that holds the file, if any does."""
     around = [top for top in tops if top in path.parents]
     if not around:
         return None
     top = max(around)
-    return Home(top / PACKAGE, f"{top.name}.{PACKAGE}")
+    return Home(top / name, f"{top.name}.{name}")
 
 
-def _relative(project: Project, folder: Path) -> Home:
+def _by_relative_import(project: Project, folder: Path, name: str) -> Home:
     dots = "."
     # The root's own `__init__.py` is often a leftover, with the root itself on `sys.path`.
-    while project.layout.is_package(folder.parent) and folder.parent != project.root:
+    while project.layout.is_package(folder.parent) and project.root in folder.parent.parents:
         folder, dots = folder.parent, dots + "."
-    return Home(folder / PACKAGE, dots + PACKAGE)
+    return Home(folder / name, dots + name)

@@ -5,7 +5,8 @@ from tpumigrate.codemods.rule import Rule
 SUPPORT_PACKAGE = Rule(
     "support-package",
     "file",
-    "Write the `tpu_support` modules that the result imports.",
-    "Only the modules in use are written, where the importing file finds them. They are yours "
-    "from then on: one that exists is not overwritten, and none depends on tpumigrate.",
+    "Write and renew the `tpu_support` modules that the project imports.",
+    "A project gets one copy, with only the modules in use. A folder that cannot import that copy "
+    "gets a forwarder to it. A later run renews the files that you have not edited, and reports "
+    "the others. None of them depends on tpumigrate.",
 )

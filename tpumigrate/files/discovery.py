@@ -2,22 +2,26 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from tpumigrate.config.support import PACKAGE
+from tpumigrate.config.support import PACKAGE_NAMES
+from tpumigrate.files import git
+from tpumigrate.files.support_files import is_support_file, is_support_folder
 
 _PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
-_ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
-_SKIPPED = {
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_TOOL_FOLDERS = {
     ".bzr", ".direnv", ".eggs", ".git", ".hg", ".ipynb_checkpoints", ".mypy_cache", ".nox",
     ".pyenv", ".pytest_cache", ".pytype", ".ruff_cache", ".svn", ".tox", ".venv", ".vscode",
-    "__pycache__", "__pypackages__", "_build", "buck-out", "dist", "node_modules",
-    "site-packages", "venv",
+    "__pycache__", "__pypackages__", "node_modules", "site-packages",
 }  # fmt: skip
+# These names may also hold source, so a package or a tracked file is taken from them.
+_OUTPUT_FOLDERS = {"_build", "buck-out", "dist", "venv"}
 _SHEBANG = re.compile(rb"#![^\n]*\bpython")
 
 Ignores = list[tuple[str, GitIgnoreSpec]]
@@ -26,41 +30,130 @@ Ignores = list[tuple[str, GitIgnoreSpec]]
 
 @dataclass
 class Inventory:
-    """Absolute paths, in order."""
+    """The files of one project, as sorted absolute paths."""
 
     root: Path
-    is_dependency_file: Callable[[Path], bool] = lambda _path: False
     sources: list[Path] = field(default_factory=list)
     in_memory: dict[Path, bytes] = field(default_factory=dict)
-    """Sources that are not on disk."""
+    """The content of sources that are not on disk."""
     dependency_files: list[Path] = field(default_factory=list)
     support_folders: list[Path] = field(default_factory=list)
+    """Copies of the support package and forwarders to them, even those that git ignores."""
     links: list[Path] = field(default_factory=list)
     unreadable: list[tuple[Path, str]] = field(default_factory=list)
+    """Each with the reason."""
 
 
 def project_root(path: Path) -> Path:
+    """The nearest folder at or above a path that is a project; failing that, its own folder."""
     folder = path if path.is_dir() else path.parent
-    candidates = (folder, *folder.parents)
-    marked = (up for up in candidates if any((up / name).exists() for name in _PROJECT_MARKERS))
-    return next(marked, folder)
+    return next(filter(is_project, (folder, *folder.parents)), folder)
+
+
+def is_project(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in _PROJECT_MARKERS)
 
 
 def take_inventory(
     root: Path, paths: Sequence[Path], is_dependency_file: Callable[[Path], bool]
 ) -> Inventory:
     """The whole project, and the given paths even where the project ignores them."""
-    inventory = Inventory(root, is_dependency_file)
-    seen: set[Path] = set()
-    _walk(root, _patterns(root / ".git" / "info" / "exclude", root), inventory, seen)
-    for path in paths:
-        if path in seen or PACKAGE in path.relative_to(root).parts or root.name == PACKAGE:
-            continue
-        if path.is_dir() and not path.is_symlink():
-            _walk(path, [], inventory, seen)
-        else:
-            _add_file(path, inventory, named=True)
+    inventory = Inventory(root)
+    finder = _FileFinder(inventory.unreadable)
+    named_folders = [path for path in paths if path.is_dir() and not path.is_symlink()]
+    named_files = set(paths).difference(named_folders)
+    # A repository further up has no say about a folder that it ignores.
+    ignored = git.ignored(root, {root, *named_folders} - {git.work_tree(root) or root})
+    found = set(finder.walk(root, []) if root in ignored else finder.files_in(root))
+    folders = _folders_above(found, root)
+    for folder in named_folders:
+        if folder != root and (folder in ignored or folder not in folders):
+            found.update(finder.walk(folder, []))
+    for path in sorted(found | named_files):
+        if not is_support_file(path):
+            _classify(path, inventory, is_dependency_file(path), named=path in named_files)
+    folders = _folders_above(found | named_files, root)
+    candidates = (folder / name for folder in folders for name in PACKAGE_NAMES)
+    inventory.support_folders = sorted(filter(is_support_folder, candidates))
     return inventory
+
+
+def _folders_above(paths: Iterable[Path], root: Path) -> set[Path]:
+    folders = {root}
+    for path in paths:
+        while (path := path.parent) not in folders:
+            folders.add(path)
+    return folders
+
+
+class _FileFinder:
+    """Lists files and symbolic links: as git does in a repository, and by a walk elsewhere."""
+
+    def __init__(self, unreadable: list[tuple[Path, str]]) -> None:
+        self._unreadable = unreadable
+
+    def files_in(self, folder: Path) -> Iterator[Path]:
+        listing = git.list_files(folder)
+        if listing is None:
+            yield from self.walk(folder, [])
+            return
+        with_tracked = _folders_above(listing.tracked, folder) | listing.tracked
+        entered = {folder: True}
+
+        def enters(below: Path) -> bool:
+            if below not in entered:
+                is_wanted = enters(below.parent) and not os.path.islink(below)
+                entered[below] = is_wanted and not _is_skipped(below, below in with_tracked)
+            return entered[below]
+
+        for path, reason in listing.unreadable:
+            if folder in path.parents and enters(path):
+                self._unreadable.append((path, reason))
+        for path in sorted(listing.tracked | listing.untracked):
+            if not enters(path.parent):
+                continue
+            try:
+                mode = path.lstat().st_mode
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self._report(path, error)
+                continue
+            if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+                yield path
+            elif git.work_tree(path) == path and enters(path):
+                yield from self.files_in(path)
+
+    def walk(self, folder: Path, ignores: Ignores) -> Iterator[Path]:
+        try:
+            entries = list(os.scandir(folder))
+            for file in (".git/info/exclude", ".gitignore"):
+                ignores = ignores + _patterns(folder / file, folder)
+        except OSError as error:
+            self._report(folder, error)
+            return
+        for entry in entries:
+            path = folder / entry.name
+            if _is_ignored(entry, ignores):
+                continue
+            if entry.is_symlink() or entry.is_file():
+                yield path
+            elif entry.is_dir() and not _is_skipped(path, has_tracked_files=False):
+                is_repository = os.path.exists(path / ".git")
+                yield from self.files_in(path) if is_repository else self.walk(path, ignores)
+
+    def _report(self, path: Path, error: OSError) -> None:
+        self._unreadable.append((path, error.strerror or str(error)))
+
+
+def _is_skipped(folder: Path, has_tracked_files: bool) -> bool:
+    if folder.name in _TOOL_FOLDERS:
+        return True
+    if any(os.path.exists(folder / name) for name in _ENVIRONMENT_MARKERS):
+        return True
+    if folder.name in _OUTPUT_FOLDERS:
+        return not (has_tracked_files or os.path.exists(folder / "__init__.py"))
+    return False
 
 
 def _patterns(file: Path, folder: Path) -> Ignores:
@@ -82,48 +175,23 @@ def _valid(lines: list[str]) -> Iterator[str]:
 def _is_ignored(entry: os.DirEntry[str], ignores: Ignores) -> bool:
     path = entry.path + ("/" if entry.is_dir(follow_symlinks=False) else "")
     for folder, patterns in reversed(ignores):
-        verdict = patterns.check_file(path.removeprefix(folder)).include
-        if verdict is not None:
-            return verdict
+        matched = patterns.check_file(path.removeprefix(folder)).include
+        if matched is not None:
+            return matched
     return False
 
 
-def _walk(folder: Path, ignores: Ignores, inventory: Inventory, seen: set[Path]) -> None:
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        ignores = ignores + _patterns(folder / ".gitignore", folder)
-    except OSError as error:
-        inventory.unreadable.append((folder, error.strerror or str(error)))
-        return
-    if seen and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
-        return
-    seen.add(folder)
-    for entry in entries:
-        path = folder / entry.name
-        if entry.name == PACKAGE and entry.is_dir(follow_symlinks=False):
-            inventory.support_folders.append(path)
-            seen.add(path)
-        elif entry.name in _SKIPPED or path in seen or _is_ignored(entry, ignores):
-            continue
-        elif entry.is_dir(follow_symlinks=False):
-            _walk(path, ignores, inventory, seen)
-        elif (entry.is_symlink() or entry.is_file()) and _add_file(path, inventory):
-            seen.add(path)
-
-
-def _add_file(path: Path, inventory: Inventory, named: bool = False) -> bool:
+def _classify(path: Path, inventory: Inventory, has_dependencies: bool, named: bool) -> None:
     is_source = path.suffix in (".py", ".ipynb")
-    has_dependencies = inventory.is_dependency_file(path)
     if path.is_symlink():
-        if is_source or has_dependencies or path.is_dir():
+        is_code_folder = path.is_dir() and path.name not in _TOOL_FOLDERS | _OUTPUT_FOLDERS
+        if is_source or has_dependencies or is_code_folder:
             inventory.links.append(path)
-        return True
+        return
     if has_dependencies:
         inventory.dependency_files.append(path)
     if is_source or (not has_dependencies and (named or _is_python_script(path))):
         inventory.sources.append(path)
-        return True
-    return has_dependencies
 
 
 def _is_python_script(path: Path) -> bool:

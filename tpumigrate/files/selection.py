@@ -7,6 +7,8 @@ from pathspec import GitIgnoreSpec
 
 
 class Selection:
+    """The paths that were asked for, less those that an `--exclude` pattern matches."""
+
     def __init__(self, root: Path, asked: Sequence[Path], exclude: Sequence[str]) -> None:
         self._asked = set(asked)
         self._excluded = GitIgnoreSpec.from_lines(exclude)
@@ -15,7 +17,10 @@ class Selection:
 
     def includes(self, path: Path) -> bool:
         asked = path in self._asked or not self._asked.isdisjoint(path.parents)
-        return asked and not any(
+        return asked and not self.excludes(path)
+
+    def excludes(self, path: Path) -> bool:
+        return any(
             self._excluded.match_file(spelling)
             for base in self._bases.intersection(path.parents)
             for spelling in (path.relative_to(base).as_posix(), f"/{path.as_posix()}")

@@ -1,6 +1,7 @@
 """TensorFlow's public names: which versions have them, and where the versions disagree.
 
-`data/public_api.json` is written by `scripts/public_api_table.py`, which explains its letters.
+`data/public_api.json` gives each name a string of one-letter flags. The script that writes it,
+`scripts/public_api_table.py`, explains them.
 """
 
 import ast
@@ -11,28 +12,34 @@ from tpumigrate.config.settings import Target, Version
 from tpumigrate.names import tables
 from tpumigrate.names.spelling import V1, compat_version, is_within, without_compat
 
-_V1_LETTER = {"estimator": "e", "keras": "k"}
-_IMPORTABLE_LETTER = {"estimator": "i", "keras": "j"}
+_IN_TF1, _IN_TF1_PREVIEW_OF_V2 = "1", "0"
+_IN_COMPAT_V1 = {"estimator": "e", "keras": "k"}
+_IN_V2 = {"estimator": "E", "keras": "K"}
+_IMPORTABLE = {"estimator": "i", "keras": "j"}
+_MODULE, _SAME_OBJECT, _DIFFERENT_BEHAVIOUR = "m", "s", "d"
+_ON_TF1 = {_IN_TF1, _IN_TF1_PREVIEW_OF_V2}
+_ON_TF2 = {*_IN_COMPAT_V1.values(), *_IN_V2.values()}
 
 
 def _entry(name: str) -> dict[str, Any]:
     return tables.load("public_api").get(name.removeprefix("tensorflow."), {})
 
 
-def _letters(name: str) -> str:
-    return "m" if name == "tensorflow" else _entry(name).get("in", "")
+def _flags(name: str) -> str:
+    return _MODULE if name == "tensorflow" else _entry(name).get("in", "")
 
 
 def is_listed(name: str) -> bool:
+    """Whether exactly this name is public in some version."""
     return bool(_entry(name))
 
 
 @cache
 def _member(name: str) -> str:
-    """The name cut after its first part that is not a module."""
+    """The module member that a name starts with: `tf.data.Dataset` for `tf.data.Dataset.zip`."""
     parts = without_compat(name).split(".")
     length = 1
-    while length < len(parts) and "m" in _letters(".".join(parts[:length])):
+    while length < len(parts) and _MODULE in _flags(".".join(parts[:length])):
         length += 1
     return ".".join(parts[:length])
 
@@ -44,13 +51,13 @@ def is_public(name: str) -> bool:
 
 @cache
 def exists(name: str, target: Target, *, v1: bool) -> bool:
-    letter = _V1_LETTER[target]
+    """Whether the target has the name, in `compat.v1` or else in its v2 API."""
     member = _member(name)
-    return member == "tensorflow" or (letter if v1 else letter.upper()) in _letters(member)
+    return member == "tensorflow" or (_IN_COMPAT_V1 if v1 else _IN_V2)[target] in _flags(member)
 
 
 def existed_in_tf1(name: str) -> bool:
-    return "1" in _letters(_member(name))
+    return _IN_TF1 in _flags(_member(name))
 
 
 def as_import(to: str, target: Target) -> str:
@@ -58,12 +65,13 @@ def as_import(to: str, target: Target) -> str:
     if not to.startswith("tf:") or to == "tf:":
         return to
     parent, _, member = to.replace(":", ".").rpartition(".")
-    importable = parent == "tf" or _IMPORTABLE_LETTER[target] in _letters(parent[len("tf.") :])
+    importable = parent == "tf" or _IMPORTABLE[target] in _flags(parent[len("tf.") :])
     return f"{V1}{parent.removeprefix('tf')}:{member}" if importable else to
 
 
 def is_same_in_both(name: str) -> bool:
-    return "s" in _letters(_member(name))
+    """Whether `compat.v1` and the v2 API export the same object under this name."""
+    return _SAME_OBJECT in _flags(_member(name))
 
 
 @cache
@@ -71,16 +79,17 @@ def version_of_name(name: str) -> Version | None:
     """The only version under which this spelling resolves, if there is just one."""
     if is_within(name, "tensorflow.contrib"):
         return "tf1"
-    letters = set(_letters(_member(name)))
+    flags = set(_flags(_member(name)))
     if compat_version(name) == "v1":
         return None  # even a name added in 2.x may be used with v2 behaviour off
     if compat_version(name):
-        return "tf2" if letters & set("eEkK") and not letters & set("10") else None
-    in_tf1, in_tf2 = "1" in letters, bool(letters & set("0EK"))
+        return "tf2" if flags & _ON_TF2 and not flags & _ON_TF1 else None
+    in_tf1, in_tf2 = _IN_TF1 in flags, bool(flags & {_IN_TF1_PREVIEW_OF_V2, *_IN_V2.values()})
     return None if in_tf1 == in_tf2 else "tf1" if in_tf1 else "tf2"
 
 
 def version_of_keyword(function: str, keyword: str) -> Version | None:
+    """The only version in which a function accepts a keyword argument, if there is just one."""
     entry = {} if compat_version(function) else _entry(function)
     if keyword in entry.get("tf1_keywords", ()):
         return "tf1"
@@ -88,10 +97,10 @@ def version_of_keyword(function: str, keyword: str) -> Version | None:
 
 
 def means_the_same(name: str, call: ast.Call | None) -> bool:
-    """Whether this use does the same on TensorFlow 1 and 2."""
+    """Whether a name, or this call of it, behaves the same on TensorFlow 1 and 2."""
     entry = {} if compat_version(name) else _entry(_member(name))
     if "shared_positions" not in entry:
-        return "d" not in entry.get("in", "")
+        return _DIFFERENT_BEHAVIOUR not in entry.get("in", "")
     if call is None or any(isinstance(passed, ast.Starred) for passed in call.args):
         return False
     return len(call.args) <= entry["shared_positions"]

@@ -6,32 +6,46 @@ from typing import Any
 
 from tpumigrate.config.settings import Target
 from tpumigrate.names import public_api, tables
-from tpumigrate.names.spelling import behind_shim, is_tensorflow, is_within, short, without_compat
+from tpumigrate.names.spelling import (
+    behind_shim,
+    is_tensorflow,
+    is_within,
+    short,
+    support_name,
+    without_compat,
+)
 
 _UNKNOWN = "TensorFlow 2 has no such name, and no replacement is known. Copy its code or drop it."
 
 
 @dataclass(frozen=True)
 class Replacement:
+    """What the name tables say about a name that the target TensorFlow lacks."""
+
     name: str
-    """The part of the looked-up name that this is about."""
+    """The leading part of the looked-up name that is replaced."""
     attributes: int = 0
-    """How many attributes followed that part."""
+    """How many attributes follow `name` in the looked-up name."""
     to: str | None = None
-    """`module:attribute.path`, where the module `tf` is `tensorflow.compat.v1`."""
+    """`module:attribute.path`, where the module `tf` is `tensorflow.compat.v1`.
+
+    None if there is no replacement.
+    """
     is_module: bool = False
     whole: bool = False
-    """The module `to` holds every name of this one, under the same spelling."""
+    """`name` is a module, and the module `to` has each of its members under the same name."""
     needs: tuple[str, ...] = ()
     """Support modules that must be imported for the replacement to work."""
     advice: str = _UNKNOWN
+    """What to do if there is no replacement."""
     note: str | None = None
+    """How the replacement differs from the original."""
     renamed: tuple[tuple[str, str], ...] = ()
-    """Keywords that the replacement knows by another name."""
+    """Keyword arguments that the replacement renames, as (old, new)."""
     dropped: tuple[str, ...] = ()
-    """Keywords that it lacks."""
+    """Keyword arguments that the replacement does not accept."""
     shared_positions: int | None = None
-    """How many positional arguments mean the same to both, if not all do."""
+    """How many leading positional arguments keep their meaning; None if all do."""
 
 
 @cache
@@ -44,17 +58,19 @@ def _entries(target: Target) -> dict[str, dict[str, Any]]:
 
 
 def extend(to: str, attributes: list[str]) -> str:
+    """Append attributes to a `module:attribute.path`."""
     module, _, path = to.partition(":")
     return f"{module}:{'.'.join(filter(None, [path, *attributes]))}"
 
 
 def dotted(to: str) -> str:
+    """`module.attribute.path` for `module:attribute.path`."""
     return to.replace(":", ".").removesuffix(".")
 
 
 @cache
 def replacement_for(name: str, target: Target) -> Replacement | None:
-    """None if the name needs no replacement."""
+    """Look up a dotted name. None if the target has it, or it is not TensorFlow's."""
     if not is_tensorflow(name):
         return None
     replacement = _look_up(without_compat(name), target)
@@ -110,6 +126,7 @@ def _look_up(name: str, target: Target) -> Replacement | None:
 
 
 def _inherited_advice(parts: list[str], target: Target) -> str:
+    """The advice of the nearest enclosing module that has any."""
     entries = _entries(target)
     above = (entries.get(".".join(parts[:n]), {}) for n in range(len(parts), 0, -1))
     return next((entry["advice"] for entry in above if "advice" in entry), _UNKNOWN)
@@ -125,7 +142,13 @@ def _members(target: Target) -> dict[str, list[str]]:
 
 
 def members_of(module: str, target: Target) -> list[str]:
+    """The members of a module that the tables list."""
     return _members(target).get(without_compat(module), [])
+
+
+def listed_modules(target: Target) -> list[str]:
+    """The modules of which the tables list any member."""
+    return sorted(_members(target))
 
 
 def module_has(module: str, member: str) -> bool:
@@ -140,10 +163,12 @@ def is_known_module(name: str, target: Target) -> bool:
 
 @cache
 def api_name(name: str) -> str:
-    """One spelling for a name, whether or not it has been moved to TensorFlow 2.15 yet."""
-    _, found, within_support = f".{name}".partition(".tpu_support.")
-    if found:
-        name = behind_shim(within_support) or f"tpu_support.{within_support}"
+    """The name by which rules match an API, the same before and after it is migrated.
+
+    It is the short spelling on TensorFlow 2.15, such as `tf.estimator.tpu.RunConfig`.
+    """
+    if in_support := support_name(name):
+        name = behind_shim(in_support.partition(".")[2]) or in_support
     replacement = replacement_for(name, "estimator")
     if replacement is None or replacement.to is None:
         return short(without_compat(name))

@@ -9,6 +9,7 @@ from tpumigrate.names.replacements import Replacement, members_of, replacement_f
 
 @cache
 def shim_members(module: str, target: Target) -> dict[str, Replacement]:
+    """The members of a TensorFlow 1 module that have a replacement on the target."""
     found = {}
     for member in members_of(module, target):
         replacement = replacement_for(f"{module}.{member}", target)
@@ -20,9 +21,10 @@ def shim_members(module: str, target: Target) -> dict[str, Replacement]:
 
 
 def needs_shim(replacement: Replacement) -> bool:
+    """Whether this is a module that no single module replaces."""
     return replacement.is_module and not replacement.whole
 
 
 def has_shim(module: str, target: Target) -> bool:
-    """All of contrib at once would bring every support module with it."""
+    # A shim for all of contrib would import every support module.
     return module != "tensorflow.contrib" and bool(shim_members(module, target))

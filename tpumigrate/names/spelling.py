@@ -1,12 +1,17 @@
-"""The several ways to write one TensorFlow name."""
+"""Converts between the spellings of a dotted name: `tf.`, `compat.v1`, and the support package."""
 
 import re
 from functools import cache
 
+from tpumigrate.config.support import PACKAGE, PACKAGE_NAMES
+
 _ROOTS = {"tensorflow", "tensorflow_estimator", "tensorflow_core"}
 _COMPAT = re.compile(r"^tensorflow(\.compat\.v[12]\b)+")
+_SUPPORT = re.compile(rf"(?:.*\.)?(?:{'|'.join(PACKAGE_NAMES)})\.(.*)")
 
 V1 = "tensorflow.compat.v1"
+SHIM_PACKAGES = ("contrib", "moved")
+"""The subpackages of the support package that hold shims."""
 
 
 def is_tensorflow(name: str) -> bool:
@@ -23,7 +28,7 @@ def without_compat(name: str) -> str:
 
 
 def compat_version(name: str) -> str | None:
-    """`v1` or `v2` where the name spells out which API it means."""
+    """`v1` for a name under `tensorflow.compat.v1`, `v2` likewise, and None for any other."""
     match = _COMPAT.match(name)
     return match[0][-2:] if match else None
 
@@ -34,22 +39,25 @@ def short(name: str) -> str:
 
 
 def support_name(name: str) -> str | None:
-    """`tpu_support.hparams` for `bert.tpu_support.hparams`; None outside the support package."""
-    _, found, inside = f".{name}".partition(".tpu_support.")
-    return f"tpu_support.{inside}" if found else None
+    """The canonical form of a name in the support package, or None for any other name.
+
+    `bert.tpu_support.hparams` and `..tpumigrate_support.hparams` are both `tpu_support.hparams`.
+    """
+    match = _SUPPORT.match(name)
+    return f"{PACKAGE}.{match[1]}" if match else None
 
 
 def shim_for(module: str) -> str:
-    """Where in `tpu_support` the generated stand-in for a whole TensorFlow module lives."""
+    """The support module that imitates a TensorFlow 1 module: `contrib.rnn`, for example."""
     package = "contrib" if is_within(module, "tensorflow.contrib") else "moved"
     inside = module.removeprefix("tensorflow.").removeprefix("contrib.")
     return f"{package}.{inside.replace('.', '__')}"
 
 
 def behind_shim(name: str) -> str | None:
-    """The TensorFlow name that a name in `tpu_support` stands in for, if it is a shim's."""
+    """Reverses `shim_for`, for a shim or a name in one. None for any other name."""
     package, _, inside = name.partition(".")
-    if package not in ("contrib", "moved") or not inside:
+    if package not in SHIM_PACKAGES or not inside:
         return None
     shim, dot, member = inside.partition(".")
     original = shim.replace("__", ".") + dot + member

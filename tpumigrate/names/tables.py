@@ -1,4 +1,4 @@
-"""The generated tables under `data/`."""
+"""Loads the generated JSON tables under `data/`."""
 
 import json
 from functools import cache

@@ -1,1 +1,1 @@
-"""Choosing and generating the `tpu_support` files that a migration adds."""
+"""Writes and renews `tpu_support`, the package that migrated code imports. Start at install.py."""

@@ -1,69 +1,95 @@
-"""The files of `tpu_support` that a set of imports needs, and the packages that those need."""
+"""The current support code: the text of each file, and the files that a set of imports needs."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 from tpumigrate.analysis.scopes import imported_name
+from tpumigrate.analysis.tree import TooDeep, parse
 from tpumigrate.config.settings import Target
+from tpumigrate.config.support import PACKAGE
 from tpumigrate.engine.support.shims import render_shim
+from tpumigrate.files.support_files import read_modules
+from tpumigrate.names.replacements import listed_modules
 from tpumigrate.names.shims import has_shim
-from tpumigrate.names.spelling import behind_shim
+from tpumigrate.names.spelling import SHIM_PACKAGES, behind_shim, shim_for, support_name
 
-_SHIM_PACKAGE = '''"""Stand-ins for whole TensorFlow 1 modules."""
-
-import pkgutil
-
-__path__ = pkgutil.extend_path(__path__, __name__)
-'''
+TEMPLATES = Path(str(files("tpumigrate.templates"))) / "support"
+_SHIM_PACKAGE = '"""Shims: each module here imitates a whole module of TensorFlow 1."""\n'
 
 
 @cache
-def source_of(module: str, target: Target) -> tuple[str, str] | None:
-    """The relative path and text of a module, named without its `tpu_support.`."""
-    base = module.replace(".", "/")
-    if module in ("contrib", "moved"):
-        return f"{base}/__init__.py", _SHIM_PACKAGE
-    if original := behind_shim(module):
-        is_module = module.count(".") == 1 and has_shim(original, target)
-        return (f"{base}.py", render_shim(original, target)) if is_module else None
-    for path in (f"{base}/__init__.py".lstrip("/"), f"{base}.py"):
-        resource = files("tpumigrate.templates") / "support" / path
-        if resource.is_file():
-            return path, resource.read_text(encoding="utf-8")
+def _templates() -> dict[str, str]:
+    texts = {name: data.decode() for name, data in read_modules(TEMPLATES).items()}
+    texts |= {f"{package}/__init__.py": _SHIM_PACKAGE for package in SHIM_PACKAGES}
+    return {name: text.replace("\r\n", "\n") for name, text in texts.items()}
+
+
+@cache
+def text_of(file: str, target: Target) -> str | None:
+    """The current text of a file, given its path inside the package; None if there is no such file.
+
+    A shim that only the other target has is returned too, since migrated code may import it.
+    """
+    if file in _templates():
+        return _templates()[file]
+    module = behind_shim(file.removesuffix(".py").replace("/", "."))
+    if module and file == _shim_file(module):
+        targets: tuple[Target, ...] = (target, "estimator", "keras")
+        return next((render_shim(module, each) for each in targets if has_shim(module, each)), None)
     return None
 
 
+def _shim_file(module: str) -> str:
+    return shim_for(module).replace(".", "/") + ".py"
+
+
+def every_file(target: Target) -> dict[str, str]:
+    """The text of every template and every shim, by path inside the package."""
+    modules = (module for module in listed_modules(target) if has_shim(module, target))
+    return _templates() | {_shim_file(module): render_shim(module, target) for module in modules}
+
+
+def files_loaded_by(name: str) -> list[str]:
+    """The paths that importing `tpu_support.a.b` would run if they existed, the outermost first."""
+    parts = name.split(".")[1:]
+    stems = ("/".join(parts[:length]) for length in range(1, len(parts) + 1))
+    return ["__init__.py", *(stem + end for stem in stems for end in ("/__init__.py", ".py"))]
+
+
 @cache
-def _imports_of(path: str, text: str) -> list[str]:
-    """Absolute names, with this package called `tpu_support`."""
-    package = ["tpu_support", *path.split("/")[:-1]]
+def imports_of(file: str, text: str) -> list[str]:
+    """The absolute names that a support file imports, with the package called `tpu_support`."""
+    try:
+        tree = parse(text)
+    except (SyntaxError, ValueError, TooDeep):  # a user's edit broke it
+        return []
+    package = [PACKAGE, *file.split("/")[:-1]]
     names = []
-    for node in ast.walk(ast.parse(text)):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             level = getattr(node, "level", 0)
             base = package[: len(package) - level + 1] if level else []
             names += [".".join([*base, imported_name(node, a).lstrip(".")]) for a in node.names]
-    return names
-
-
-def _modules_in(name: str) -> Iterator[str]:
-    parts = name.split(".")[1:]
-    return (".".join(parts[:length]) for length in range(len(parts) + 1))
+    return [support_name(name) or name for name in names]
 
 
 def bundle(imported: Iterable[str], target: Target) -> tuple[dict[str, str], set[str]]:
-    """Text by path inside the package, and the top-level names imported from outside it."""
+    """The support files that these imports load, and the top-level names of all other imports.
+
+    The files are given as their text by path inside the package.
+    """
     texts: dict[str, str] = {}
     outside, waiting = set(), list(imported)
     while waiting:
         name = waiting.pop()
-        if not name.startswith("tpu_support."):
+        if not name.startswith(f"{PACKAGE}."):
             outside.add(name.partition(".")[0])
             continue
-        for found in filter(None, (source_of(module, target) for module in _modules_in(name))):
-            if found[0] not in texts:
-                texts[found[0]] = found[1]
-                waiting += _imports_of(*found)
+        for file in files_loaded_by(name):
+            if file not in texts and (text := text_of(file, target)) is not None:
+                texts[file] = text
+                waiting += imports_of(file, text)
     return texts, outside

@@ -1,4 +1,4 @@
-"""Generates a module that stands in for a whole TensorFlow module, name by name.
+"""Generates a shim: a module that imitates a whole TensorFlow 1 module, name by name.
 
 One is written only where a project passes such a module around or re-exports it.
 """
@@ -9,7 +9,7 @@ from tpumigrate.names.spelling import V1, is_within, shim_for, short
 
 
 def _import(module: str) -> tuple[str, str]:
-    """A private alias for a module, which a star import does not pass on, and its import."""
+    """An alias for a module and the statement that binds it. A star import skips the alias."""
     if module == "tf":
         return "_tf", f"import {V1} as _tf"
     alias = "_" + module.removeprefix("tpu_support.").replace(".", "_")

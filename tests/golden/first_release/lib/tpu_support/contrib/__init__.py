@@ -1,0 +1,5 @@
+"""Stand-ins for whole TensorFlow 1 modules."""
+
+import pkgutil
+
+__path__ = pkgutil.extend_path(__path__, __name__)

@@ -1,0 +1,163 @@
+"""Chooses the folder that holds the one copy of the support package.
+
+The choice depends on the whole project and never on the paths being migrated, so it is the same
+whichever folder is migrated first. A copy that exists stays where it is, if that place will do.
+"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tpumigrate.analysis.project import Project
+from tpumigrate.analysis.support_location import home_for, package_name
+from tpumigrate.engine.support.distribution import Distribution, read_distribution
+from tpumigrate.engine.support.folder import SupportFolder
+from tpumigrate.files.discovery import is_project
+from tpumigrate.files.selection import Selection
+from tpumigrate.files.support_files import INIT, is_support_folder
+
+_SELDOM_SHIPPED = {"benchmarks", "docs", "examples", "scripts", "test", "tests", "tools"}
+
+
+class CopyLocations:
+    """A subproject is the root, or a folder below it that is a project itself."""
+
+    def __init__(
+        self,
+        project: Project,
+        folders: Mapping[Path, SupportFolder],
+        importers: Iterable[Path],
+        selection: Selection,
+    ) -> None:
+        """`folders` are the support folders on disk, and `importers` the files that use one."""
+        self._project, self._folders, self._selection = project, dict(folders), selection
+        self._subprojects = {project.root: project.root}
+        self._distributions: dict[Path, Distribution | None] = {}
+        self._copies: dict[Path, Path] = {}
+        self._users: dict[Path, list[Path]] = defaultdict(list)
+        """By subproject, the files that need the support package or may come to need it."""
+        for path in sorted({*project.tensorflow_files, *importers}):
+            self._users[self._subproject(path.parent)].append(path)
+
+    def copy_for(self, folder: Path) -> Path:
+        """The copy that a support folder should be, or should forward to."""
+        return self._copy_of(self._subproject(folder.parent))
+
+    def distribution_of(self, path: Path) -> Distribution | None:
+        is_inside = self._project.root in path.parents
+        return self._distribution(self._subproject(path.parent)) if is_inside else None
+
+    def _subproject(self, folder: Path) -> Path:
+        if folder not in self._subprojects:
+            is_top = is_project(folder)
+            self._subprojects[folder] = folder if is_top else self._subproject(folder.parent)
+        return self._subprojects[folder]
+
+    def _distribution(self, subproject: Path) -> Distribution | None:
+        if subproject not in self._distributions:
+            self._distributions[subproject] = read_distribution(subproject)
+        return self._distributions[subproject]
+
+    def _copy_of(self, subproject: Path) -> Path:
+        if subproject not in self._copies:
+            self._copies[subproject] = self._choose(subproject)
+        return self._copies[subproject]
+
+    def _choose(self, subproject: Path) -> Path:
+        name, distribution = package_name(self._project), self._distribution(subproject)
+        packages = self._ranked_packages(subproject)
+        if distribution:
+            shipped = [p for p in packages if distribution.ships_package(p) and self._is_package(p)]
+            best = next(iter(shipped or packages), subproject) / name
+            return self._existing(subproject, best, shipped or [subproject]) or best
+        independent = [p for p in packages if not self._imports_any(p, packages)]
+        best = (independent[0] if len(independent) == 1 else self._above_all(subproject)) / name
+        return self._existing(subproject, best, None) or self._shared(subproject) or best
+
+    def _above_all(self, subproject: Path) -> Path:
+        """The innermost folder that holds every place where the subproject looks for the copy."""
+        homes = [home_for(self._project, path).folder.parent for path in self._editable(subproject)]
+        return max(subproject, Path(os.path.commonpath(homes or [subproject])))
+
+    def _editable(self, subproject: Path) -> list[Path]:
+        return [path for path in self._users[subproject] if not self._selection.excludes(path)]
+
+    def _existing(self, subproject: Path, best: Path, within: list[Path] | None) -> Path | None:
+        """The copy that the subproject uses already, if it is `within` one of those folders."""
+        here = [
+            f for path, f in self._folders.items() if self._subproject(path.parent) == subproject
+        ]
+        forwarded = Counter(folder.forwards_to for folder in here if folder.forwards_to)
+        copies = [folder for folder in here if folder.is_copy and not folder.is_linked(INIT)]
+        candidates = [
+            *(path for path, _ in forwarded.most_common() if _is_copy(path)),
+            *(folder.path for folder in copies if folder.path == best and folder.record),
+            *(folder.path for folder in copies if folder.record or len(copies) == 1),
+        ]
+        for path in candidates:
+            if within is None:
+                return self.copy_for(path) if self.distribution_of(path) else path
+            if any(folder in path.parents for folder in within):
+                return path
+        return None
+
+    def _shared(self, subproject: Path) -> Path | None:
+        """Code that is never installed uses the copy of a distribution that is nested in it.
+
+        That is one which it imports, or which holds more of the TensorFlow code than it does.
+        """
+        own = self._users[subproject]
+        imported = Counter(
+            self._subproject(file.parent) for path in own for file in self._project.imports[path]
+        )
+        nested = [
+            folder
+            for folder, users in self._users.items()
+            if subproject in folder.parents and (imported[folder] or len(users) > len(own))
+            if self._distribution(folder) and not (folder / ".git").exists()
+            if self._editable(folder)
+        ]
+        best = max(nested, key=lambda f: (imported[f], len(self._users[f])), default=None)
+        return best and self._copy_of(best)
+
+    def _ranked_packages(self, subproject: Path) -> list[Path]:
+        """The top-level packages that use TensorFlow, the best place for the copy first.
+
+        A package that another imports is installed wherever that one is, so it can serve both.
+        """
+        users = self._editable(subproject)
+        sizes = Counter(top for path in users if (top := self._top_package(path, subproject)))
+
+        def rank(package: Path) -> tuple[bool, bool, int, Path]:
+            is_dependent = self._imports_any(package, sizes)
+            return package.name in _SELDOM_SHIPPED, is_dependent, -sizes[package], package
+
+        return sorted(sizes, key=rank)
+
+    def _top_package(self, path: Path, subproject: Path) -> Path | None:
+        home = home_for(self._project, path)
+        folder = home.folder.parent
+        if not (self._is_package(folder) or "." in home.package):
+            return None
+        # Beside a `setup.py`, an `__init__.py` is not the top of what gets installed.
+        outermost = subproject if self._distribution(subproject) else subproject.parent
+        while outermost in folder.parent.parents and self._is_package(folder.parent):
+            folder = folder.parent
+        return folder if folder.is_relative_to(subproject) else None
+
+    def _is_package(self, folder: Path) -> bool:
+        return self._project.layout.is_package(folder)
+
+    def _imports_any(self, package: Path, others: Iterable[Path]) -> bool:
+        """Whether a package imports any of the others."""
+        others = set(others) - {package}
+        files = self._users[self._subproject(package)] if others else []
+        imported = {
+            i for path in files if package in path.parents for i in self._project.imports[path]
+        }
+        return any(package not in file.parents and others & set(file.parents) for file in imported)
+
+
+def _is_copy(path: Path) -> bool:
+    return is_support_folder(path) and not path.is_symlink() and SupportFolder(path).is_copy
