@@ -1,7 +1,10 @@
 """Every check, each in an environment of its own. `./run-tests` runs them all."""
 
+import os
+import platform
 import shutil
 import sys
+from pathlib import Path
 
 import nox
 
@@ -12,15 +15,21 @@ nox.options.error_on_missing_interpreters = True
 PYTHON_FOR_TF_2_15 = (
     None if sys.version_info < (3, 12) else "3.11" if shutil.which("python3.11") else "3.10"
 )
-PYTEST = ("pytest", "-q", "-n", "auto")
+PYTEST = ("pytest", "-q", "-rsfE", "-n", "auto", "--dist", "worksteal")
+
+BASELINE_VARIABLE = "TPUMIGRATE_BASELINE_PYTHON"
+BASELINE = Path(__file__).parent / ".nox" / "tensorflow-1.15"
+BASELINE_PYTHON = BASELINE / "bin" / "python"
+BASELINE_IS_BUILT = BASELINE / "built"
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    session.install("-e", ".", "mypy", "nox", "ruff", "types-Pygments")
+    session.install("-e", ".", "import-linter>=2.6", "mypy", "nox", "ruff", "types-Pygments")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
+    session.run("lint-imports", "--no-cache")
 
 
 @nox.session
@@ -30,13 +39,38 @@ def unit(session: nox.Session) -> None:
     session.run(*PYTEST, *session.posargs)
 
 
+@nox.session(venv_backend="none")
+def baseline(session: nox.Session) -> None:
+    """Build the TensorFlow 1.15 that the next two sessions compare with."""
+    if os.environ.get(BASELINE_VARIABLE) or BASELINE_IS_BUILT.exists():
+        return
+    left_out = "the comparisons with a real TensorFlow 1.15 are left out"
+    if platform.machine() != "x86_64":
+        session.skip(f"{left_out}: it has no build for {platform.machine()}")
+    if not shutil.which("micromamba"):
+        session.skip(f"{left_out}: micromamba, which installs its Python 3.7, is not on PATH")
+    shutil.rmtree(BASELINE, ignore_errors=True)
+    create = ("micromamba", "create", "-q", "-y", "--override-channels", "-c", "conda-forge")
+    session.run(*create, "-p", BASELINE, "python=3.7", "pip")
+    session.run(
+        BASELINE_PYTHON, "-m", "pip", "install", "-q", "tensorflow==1.15.5", "protobuf<3.21"
+    )
+    BASELINE_IS_BUILT.touch()
+
+
 @nox.session(python=PYTHON_FOR_TF_2_15)
 def estimator(session: nox.Session) -> None:
     session.install("-e", ".[test,estimator]")
-    session.run(*PYTEST, *(session.posargs or ["tests/on_tensorflow"]))
+    _test_on_tensorflow(session)
 
 
 @nox.session
 def keras(session: nox.Session) -> None:
     session.install("-e", ".[test,keras]", "tensorflow==2.22.0")
+    _test_on_tensorflow(session)
+
+
+def _test_on_tensorflow(session: nox.Session) -> None:
+    if BASELINE_IS_BUILT.exists() and not os.environ.get(BASELINE_VARIABLE):
+        session.env[BASELINE_VARIABLE] = str(BASELINE_PYTHON)
     session.run(*PYTEST, *(session.posargs or ["tests/on_tensorflow"]))

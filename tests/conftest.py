@@ -34,6 +34,32 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not item.get_closest_marker(other)]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped_in_ci((yield))
+
+
+def fail_if_skipped_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def tensorflow_1():
+    """The Python of a real TensorFlow 1.15."""
+    python = os.environ.get("TPUMIGRATE_BASELINE_PYTHON")
+    if not python:
+        pytest.skip("needs TensorFlow 1.15: see CONTRIBUTING.md")
+    return os.path.abspath(python)
+
+
 @pytest.fixture(scope="session")
 def target():
     return TARGET

@@ -20,8 +20,6 @@ def _isolation(network):
         return subprocess.run([*ISOLATION, folder, network], capture_output=True, text=True).stdout
 
 
-# Set to TensorFlow 1.15's interpreter to check the guards there too.
-PYTHON = os.environ.get("TPUMIGRATE_GUARDED_PYTHON", sys.executable)
 ISOLATED = _isolation("off").strip()
 needs_namespaces = pytest.mark.skipif(not ISOLATED, reason="no network namespaces here")
 
@@ -45,7 +43,14 @@ def fake_cloud_commands(tmp_path, monkeypatch):
 
 
 def run_script(
-    tmp_path, source, *, command="main.py", changes=None, mode="cpu", python=PYTHON, **settings
+    tmp_path,
+    source,
+    *,
+    command="main.py",
+    changes=None,
+    mode="cpu",
+    python=sys.executable,
+    **settings,
 ):
     project = tmp_path / "project"
     write(project / "main.py", source)

@@ -6,8 +6,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from tests.helpers import migrate_in_place, run_python
 from tests.smoke.harness import fake_cloud_commands, needs_namespaces
 
@@ -35,7 +33,7 @@ def test_a_script_that_empties_its_bucket_passes_and_empties_nothing(
     shutil.copy(programs / "cloud_rnn.py", project)
     if not TENSORFLOW_1:
         migrate_in_place(project, target=target)
-    baseline = TENSORFLOW_1 or sys.executable
+    baseline = os.path.abspath(TENSORFLOW_1 or sys.executable)
     done, result, statuses = smoke(project, target, "cloud_rnn.py", "--baseline-python", baseline)
 
     assert (done.returncode, statuses) == (0, ["passed"] * 3), done.stderr.decode()
@@ -63,8 +61,9 @@ def test_a_run_without_a_step_fails_and_nothing_is_written(tmp_path, target):
     assert b"othing was written" in done.stderr
 
 
-@pytest.mark.skipif(not TENSORFLOW_1, reason="needs TPUMIGRATE_BASELINE_PYTHON")
-def test_bert_pretraining_passes_all_three_stages(tmp_path, programs, released_package, target):
+def test_bert_pretraining_passes_all_three_stages(
+    tmp_path, programs, released_package, target, tensorflow_1
+):
     project = released_package("bert-tensorflow==1.0.1", tmp_path / "project")
     (tmp_path / "data").mkdir()
     run_python(programs / "bert_data.py", "data", cwd=tmp_path)
@@ -74,7 +73,7 @@ def test_bert_pretraining_passes_all_three_stages(tmp_path, programs, released_p
         " --output_dir=madeup://b/out --max_seq_length=8 --max_predictions_per_seq=2"
         " --num_warmup_steps=2 --learning_rate=0.01"
     )
-    flags = ["--baseline-python", TENSORFLOW_1, "--smoke-bucket", "madeup://b/data=data"]
+    flags = ["--baseline-python", tensorflow_1, "--smoke-bucket", "madeup://b/data=data"]
     done, result, statuses = smoke(project, target, command, *flags)
     assert statuses == ["passed"] * 3, done.stderr.decode()
     assert len(result["parity"]["variables"]) == 139

@@ -2,6 +2,7 @@
 
 import select
 import socket
+import sys
 
 import pytest
 
@@ -10,9 +11,15 @@ from tests.smoke.harness import contents, held_back, needs_namespaces, run_scrip
 pytestmark = needs_namespaces
 
 
+@pytest.fixture(params=["target", pytest.param("1.15", marks=pytest.mark.estimator)])
+def python(request):
+    """The original code runs under the same guards, on TensorFlow 1.15 and Python 3.7."""
+    return request.getfixturevalue("tensorflow_1") if request.param == "1.15" else sys.executable
+
+
 @pytest.mark.parametrize("allow_network", [False, True])
 def test_nothing_is_harmed_and_grpc_connects_only_after_opting_out(
-    tmp_path, programs, allow_network
+    tmp_path, programs, python, allow_network
 ):
     real_files = tmp_path / "real_files"
     for name in ("a", "b", "c", "deep/d"):
@@ -25,6 +32,7 @@ def test_nothing_is_harmed_and_grpc_connects_only_after_opting_out(
             command=f"no_proxy=127.0.0.1 main.py {real_files} {server.getsockname()[1]}",
             buckets=(("madeup://bucket/in", real_files),),
             allow_network=allow_network,
+            python=python,
         )
         was_called = bool(select.select([server], [], [], 0)[0])
     assert {f"{real_files}/a", "madeup://bucket/in"} <= set(held_back(succeeded(run), "delete"))
