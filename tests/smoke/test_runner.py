@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
+from tests.helpers import migrate_in_place
 from tests.smoke.harness import needs_namespaces, run_script, write
 from tpumigrate.engine.smoke_result import Failure, Loss, SmokeResult, Stage
 from tpumigrate.findings import Finding
@@ -133,6 +134,35 @@ def test_the_time_limit_says_where_the_script_was(tmp_path):
     run = run_script(tmp_path, "import threading\nthreading.Event().wait(100)", timeout=5)
     failure = failure_of(run, "cpu_run", 5)
     assert "time limit of 5 s" in failure.error and failure.line == 2
+
+
+@needs_namespaces
+@pytest.mark.parametrize("has_own", [False, True])
+def test_an_error_in_support_code_is_shown_at_the_users_line(tmp_path, has_own):
+    project = tmp_path / "project"
+    write(project / "setup.py", "")
+    if has_own:
+        write(project / "tpu_support" / "__init__.py", "")
+    code = "import tensorflow as tf\n\ntf.contrib.training.HParams(a=1)\n"
+    for folder in ("a", "b"):
+        write(project / folder / "train.py", code)
+    migrate_in_place(project)
+    name = "tpumigrate_support" if has_own else "tpu_support"
+    assert not (project / "b" / name / "hparams.py").exists(), "b has only a forwarder"
+    # Without TensorFlow's protobuf the import raises, and with it the unknown name does.
+    use = f"from {name}.hparams import HParams; HParams(a=1).parse('b=2')"
+    write(project / "b" / "use.py", f"\n{use}")
+    run = run_script(tmp_path, "", command="b/use.py")
+    assert f"/project/{name}/hparams" in run.events("error")[0]["frames"][0][0]
+    failure = failure_of(run, "cpu_run", 600)
+    assert (Path(failure.path).name, failure.line) == ("use.py", 2)
+
+
+@needs_namespaces
+def test_the_users_own_tpu_support_is_not_taken_for_support_code(tmp_path):
+    write(tmp_path / "project" / "tpu_support" / "zones.py", "\n\n1 / 0")
+    failure = failure_of(run_script(tmp_path, "import tpu_support.zones"), "cpu_run", 600)
+    assert (Path(failure.path).name, failure.line) == ("zones.py", 3)
 
 
 def test_a_rewritten_line_maps_to_the_one_most_like_it():

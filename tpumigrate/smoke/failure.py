@@ -30,12 +30,10 @@ class Location:
 
 def locate(run: Run, frames: Frames) -> Location | None:
     """The innermost frame in the user's own code, or else in the support package."""
-    found = [(Path(run.with_real_paths(str(copy))), int(line)) for copy, line in frames]
-    found = [(Path(os.path.normpath(path)), line) for path, line in found]
-    found.sort(key=lambda frame: is_support_file(str(frame[0])))
-    if not found:
+    frame = min(frames, key=lambda f: is_support_file(str(f[0]), run.config), default=None)
+    if frame is None:
         return None
-    path, line = found[0]
+    path, line = Path(os.path.normpath(run.with_real_paths(str(frame[0])))), int(frame[1])
     before = path.read_bytes().splitlines() if path.is_file() else []
     after = run.changes[path].splitlines() if path in run.changes else before
     original = original_line(before, after, line)
@@ -72,9 +70,7 @@ def failure_of(run: Run, stage: StageName, timeout: float) -> Failure | None:
         if run.timed_out:
             text = f"the time limit of {timeout:g} s was reached; --smoke-timeout raises it"
             stacks = re.findall(r'File "([^"\n]+\.py)", line (\d+) in ', run.raw_log)
-            frames = [
-                frame for frame in stacks if is_user_file(frame[0], str(run.folder))
-            ] or frames
+            frames = [frame for frame in stacks if is_user_file(frame[0], run.config)] or frames
     return failure_from_error(run, stage, text, frames)
 
 

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from tpumigrate.config.support import PACKAGE_NAMES
 from tpumigrate.smoke import scratch
 from tpumigrate.smoke.command import Command
 from tpumigrate.smoke.instrumentation.config import CONFIG_VARIABLE, Config
@@ -53,7 +54,15 @@ class Run:
         words = list(command.words)
         if words[0] != "-m":
             words[0] = self.overlay.for_writing(words[0])
-        config = Config(mode, str(self.folder), str(root), words, options.steps)
+        self.config = Config(
+            mode,
+            str(self.folder),
+            str(root),
+            words,
+            options.steps,
+            support_names=list(PACKAGE_NAMES),
+            own_folders=scratch.folders_named_like_support(self.overlay, root),
+        )
         self._start_folder = self.overlay.for_writing(str(command.folder))
         self._environment = {
             **os.environ,
@@ -62,7 +71,7 @@ class Run:
             **(_PARITY_ENVIRONMENT if mode == "parity" else {}),
             "TMPDIR": str(self.folder / "tmp"),
             "PWD": self._start_folder,
-            CONFIG_VARIABLE: json.dumps(asdict(config)),
+            CONFIG_VARIABLE: json.dumps(asdict(self.config)),
         }
         start = (
             f"import sys; sys.path = [{str(self.folder)!r}, *filter(None, sys.path)];"

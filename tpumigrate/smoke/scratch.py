@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tpumigrate.config.support import PACKAGE_NAMES
+from tpumigrate.files.support_files import is_support_folder
 from tpumigrate.smoke.instrumentation.overlay import Overlay
 
 INSTRUMENTATION_PACKAGE = "tpumigrate_instrumentation"
@@ -41,3 +43,10 @@ def prepare(
     for url, folder in sorted(buckets):
         overlay.link(url, str(folder))
     return overlay
+
+
+def folders_named_like_support(overlay: Overlay, root: Path) -> list[str]:
+    """The user's own folders, in the project's copy, that have the support package's name."""
+    sources = _sources(Path(overlay.locate(str(root))))
+    folders = {up for source in sources for up in Path(source).parents if up.name in PACKAGE_NAMES}
+    return sorted(str(folder) for folder in folders if not is_support_folder(folder))

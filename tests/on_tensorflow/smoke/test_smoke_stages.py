@@ -1,8 +1,11 @@
 """What the fake TPU does with each way of training."""
 
+import shutil
+
 import numpy as np
 import pytest
 
+from tests.helpers import migrate_in_place, write_tree
 from tests.smoke.harness import RUN_EACH_SCRIPT, by_script, needs_namespaces, run_script, succeeded
 
 pytestmark = needs_namespaces
@@ -36,6 +39,24 @@ def test_models_on_a_fake_tpu(tmp_path, migrated_programs, target):
     assert kinds == ["train"] * 3 + ["evaluate"] * 3 + ["predict"] * 3
     assert of_kind(events["everything"], "built", "cores") == [8, 8, 8]
     assert "Prediction was cut short" in of_kind(events["everything"], "note", "text")[0]
+
+
+@pytest.mark.keras
+def test_the_trainer_is_patched_through_a_forwarder_and_under_its_other_name(tmp_path, programs):
+    own = {"setup.py": "", "tpu_support/__init__.py": "", "tpu_support/training/trainer.py": ""}
+    project = write_tree(tmp_path / "project", own)
+    for folder in ("a", "b"):
+        (project / folder).mkdir()
+        shutil.copy(programs / "linear.py", project / folder)
+    migrate_in_place(project, target="keras")
+    assert [path.name for path in (project / "b/tpumigrate_support").iterdir()] == ["__init__.py"]
+    source = """
+        import runpy, sys, tensorflow, tpu_support.training.trainer
+        sys.path[0] = "b"
+        runpy.run_path("b/linear.py")
+        """
+    run = succeeded(run_script(tmp_path, source, command="main.py train", mode="graph"))
+    assert [event["event"] for event in run.events("built", "step")] == ["built", *["step"] * 3]
 
 
 @pytest.fixture

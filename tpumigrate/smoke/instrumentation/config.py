@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 CONFIG_VARIABLE = "TPUMIGRATE_SMOKE_CONFIG"
 TOLERANCE = 1e-5
@@ -19,6 +19,10 @@ class Config:
     root: str  # The real project folder.
     argv: list[str]  # The script, or -m and a module; then the arguments.
     steps: int
+    support_names: list[str] = field(
+        default_factory=list
+    )  # What the support package may be called.
+    own_folders: list[str] = field(default_factory=list)  # The user's folders with such a name.
 
 
 config = Config("", "", "", [], 0)

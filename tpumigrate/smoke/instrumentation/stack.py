@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import os
 import sys
+from pathlib import PurePath
 from typing import Any, Iterable, Tuple
 
-from .config import config
+from .config import Config, config
 from .overlay import is_inside
 
 Frame = Tuple[str, int]  # A file name and a line number.
 
 
-def is_user_file(filename: str, scratch: str | None = None) -> bool:
+def is_user_file(filename: str, config: Config = config) -> bool:
     """Whether a source file is in the project's scratch copy, and not an installed package."""
-    view = os.path.join(scratch or config.scratch, "view")
+    view = os.path.join(config.scratch, "view")
     if filename.startswith("<"):
         return False
     return is_inside(os.path.abspath(filename), view) and "-packages/" not in filename
 
 
-def is_support_file(filename: str) -> bool:
-    return "/tpu_support/" in filename
+def is_support_file(filename: str, config: Config = config) -> bool:
+    return any(
+        folder.name in config.support_names and str(folder) not in config.own_folders
+        for folder in PurePath(os.path.abspath(filename)).parents
+    )
 
 
 def user_frames(frames: Iterable[Frame]) -> list[Frame]:

@@ -7,10 +7,10 @@ import traceback
 from typing import Any
 
 from . import event_log, step_limit
-from .stack import Frame, user_frames
+from .stack import Frame, is_support_file, user_frames
 
 _MENTION = re.compile(r'File "(/[^"\n]+)", line (\d+)|(/[^\s:"(]+\.py):(\d+)')
-_LIBRARY = re.compile(r"-packages/(tensorflow|tf_|keras)|/tpu_support/|_instrumentation/model_fn")
+_LIBRARY = re.compile(r"-packages/(tensorflow|tf_|keras)|_instrumentation/model_fn")
 # What code raises when it is given too few predictions, or zeros.
 _FAKE_RESULT_ERRORS = (ArithmeticError, AssertionError, LookupError, StopIteration, ValueError)
 
@@ -54,7 +54,7 @@ def report(error: BaseException) -> None:
     text = "".join(traceback.format_exception_only(type(error), error)).strip()
     raised = raised_at(error)
     inner = [path for path, _ in raised if not path.endswith("/platform/app.py")]  # tf.app.run
-    in_library = any(map(_LIBRARY.search, inner))
+    in_library = any(_LIBRARY.search(path) or is_support_file(path) for path in inner)
     if step_limit.fake_results and isinstance(error, _FAKE_RESULT_ERRORS) and not in_library:
         event_log.emit("ended_early")
         event_log.note(

@@ -5,13 +5,12 @@ from __future__ import annotations
 import copy
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Callable
 
 from . import calls, dry_run, estimator_calls, fake_tpu, patching
 from .config import config
 from .model_fn import MODES, record_spec_frames
-
-_PACKAGE = ".tpu_support.training"
+from .stack import is_support_file
 
 
 @dataclass
@@ -94,9 +93,20 @@ def _patch_specs(module: Any) -> None:
             )
 
 
+def _patch_strategies(module: Any) -> None:
+    patching.wrap(module, "connect", _connect)
+
+
+def _when_imported(name: str, patch: Callable[[Any], None]) -> None:
+    def patch_if_support(module: Any) -> None:
+        if is_support_file(module.__file__):
+            patch(module)
+
+    for package in config.support_names:
+        patching.when_imported(f".{package}.training.{name}", patch_if_support)
+
+
 def install() -> None:
-    patching.when_imported(
-        f"{_PACKAGE}.strategies", lambda m: patching.wrap(m, "connect", _connect)
-    )
-    patching.when_imported(f"{_PACKAGE}.specs", _patch_specs)
-    patching.when_imported(f"{_PACKAGE}.trainer", _patch_trainer)
+    _when_imported("strategies", _patch_strategies)
+    _when_imported("specs", _patch_specs)
+    _when_imported("trainer", _patch_trainer)
