@@ -14,7 +14,7 @@ import tensorflow.compat.v1 as tf
 def configure_gcs(
     session: tf.Session, credentials: Any = None, block_cache: Any = None, device: Any = None
 ) -> None:
-    """Set what TensorFlow reads when it first opens a gs:// path, so call this before then.
+    """Give this process credentials for Cloud Storage. Call it before opening any gs:// path.
 
     The credentials are kept, until the process ends, in a file that only this user can read.
     """

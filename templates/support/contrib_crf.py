@@ -41,7 +41,10 @@ def crf_sequence_score(
 def _forward(
     scores: tf.Tensor, lengths: tf.Tensor, transitions: Any, combine: Callable[..., tf.Tensor]
 ) -> tf.Tensor:
-    """[time, batch, tags]: the combined score of the paths to each tag. Past the end it stays."""
+    """[time, batch, tags]: the combined score of the paths to each tag.
+
+    Past the end of a sequence, its last scores are repeated.
+    """
 
     def step(before: tf.Tensor, now: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         time, score = now

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.util import nest
+
+from .internals import map_structure_up_to
 
 Transformation = Callable[[tf.data.Dataset], tf.data.Dataset]
 
@@ -53,7 +54,7 @@ def reduce_dataset(dataset: tf.data.Dataset, reducer: Any) -> Any:
 def assert_element_shape(expected_shapes: Any) -> Transformation:
     def checked(*parts: Any) -> Any:
         element = parts[0] if len(parts) == 1 else parts
-        return nest.map_structure_up_to(element, tf.ensure_shape, element, expected_shapes)
+        return map_structure_up_to(element, tf.ensure_shape, element, expected_shapes)
 
     return lambda dataset: dataset.map(checked)
 

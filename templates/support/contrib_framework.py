@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.ops import confusion_matrix
+
+from . import internals
 
 
 def get_name_scope() -> str:
@@ -45,4 +46,4 @@ def remove_squeezable_dimensions(
     predictions: Any, labels: Any, name: str | None = None
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Drop a last axis of length 1 from whichever has one axis more than the other."""
-    return confusion_matrix.remove_squeezable_dimensions(predictions, labels, name=name)
+    return internals.remove_squeezable_dimensions(predictions, labels, name=name)

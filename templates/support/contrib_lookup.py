@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.ops import lookup_ops
+
+from . import internals
 
 
 class HashTable(tf.lookup.StaticHashTable):
@@ -25,13 +26,13 @@ class HashTable(tf.lookup.StaticHashTable):
 
 
 def index_table_from_tensor(mapping: Any, *args: Any, **kwargs: Any) -> Any:
-    return lookup_ops.index_table_from_tensor(mapping, *args, **kwargs)
+    return internals.index_table_from_tensor(mapping, *args, **kwargs)
 
 
 def index_to_string_table_from_tensor(
     mapping: Any, default_value: str = "UNK", name: str | None = None
 ) -> Any:
-    return lookup_ops.index_to_string_table_from_tensor(mapping, default_value, name)
+    return internals.index_to_string_table_from_tensor(mapping, default_value, name)
 
 
 def string_to_index(

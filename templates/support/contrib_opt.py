@@ -6,11 +6,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.training.saving import saveable_object_util
+
+from .internals import by_checkpoint_name
 
 
 class DecoupledWeightDecayExtension:
-    """Takes `weight_decay * variable` off before each update. List it before the optimizer."""
+    """A mixin that subtracts `weight_decay * variable` before each update.
+
+    List it before the optimizer among a class's bases.
+    """
 
     def __init__(self, weight_decay: Any, *args: Any, **kwargs: Any) -> None:
         self._weight_decay = weight_decay
@@ -24,7 +28,7 @@ class DecoupledWeightDecayExtension:
     def minimize(
         self, loss: Any, *args: Any, decay_var_list: Iterable[Any] | None = None, **kwargs: Any
     ) -> Any:
-        """As in TensorFlow 1.15, where `decay_var_list` counts only in apply_gradients."""
+        """Ignores `decay_var_list`, as TensorFlow 1.15 did. Pass it to `apply_gradients`."""
         return self._base.minimize(loss, *args, **kwargs)
 
     def apply_gradients(
@@ -38,6 +42,7 @@ class DecoupledWeightDecayExtension:
         return self._base.apply_gradients(grads_and_vars, global_step=global_step, name=name)
 
     def _after_decay(self, grad: Any, var: Any, indices: Any = None) -> Any:
+        """A context in which ops wait until `var`, or its rows at `indices`, has decayed."""
         if self._decayed and id(var) not in self._decayed:
             return tf.control_dependencies([])
         rate = self._weight_decay() if callable(self._weight_decay) else self._weight_decay
@@ -146,7 +151,7 @@ class LARSOptimizer(tf.train.MomentumOptimizer):
 
 
 class _AdamVariant(tf.train.AdamOptimizer):
-    """Updates reference and resource variables through one sparse rule."""
+    """An Adam optimizer whose sparse update serves both reference and resource variables."""
 
     def _settings(self, var: Any) -> list[Any]:
         """The bias-corrected learning rate, beta1, beta2 and epsilon."""
@@ -178,7 +183,7 @@ class NadamOptimizer(_AdamVariant):
     """Adam with Nesterov momentum (Dozat, 2016)."""
 
     def _step(self, grad: Any, var: Any) -> Any:
-        """Update the moments, and return what to take off the variable."""
+        """Update the moments, and return what to subtract from the variable."""
         rate, beta1, beta2, epsilon = self._settings(var)
         m, v = self.get_slot(var, "m"), self.get_slot(var, "v")
         m = tf.assign(m, beta1 * m + (1 - beta1) * grad)
@@ -237,7 +242,7 @@ class MovingAverageOptimizer(tf.train.Optimizer):
             raise RuntimeError("Call apply_gradients or minimize before swapping_saver.")
         if not isinstance(var_list, dict):
             variables = tf.global_variables() if var_list is None else var_list
-            var_list = saveable_object_util.op_list_to_dict(variables, False)
+            var_list = by_checkpoint_name(variables)
         saved = {variable.op.name for variable in tf.nest.flatten(var_list)}
 
         def swapped(variable: Any) -> Any:

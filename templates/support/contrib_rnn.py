@@ -13,10 +13,10 @@ import tensorflow.compat.v1 as tf
 LSTMStateTuple = tf.nn.rnn_cell.LSTMStateTuple
 
 
-def _linear(inputs: tf.Tensor, units: int, bias_initializer: Any) -> tf.Tensor:
+def _linear(inputs: tf.Tensor, units: int, use_bias: bool, bias_initializer: Any) -> tf.Tensor:
     kernel = tf.get_variable("kernel", [int(inputs.shape[-1]), units], inputs.dtype)
     product = tf.matmul(inputs, kernel)
-    if bias_initializer is False:
+    if not use_bias:
         return product
     return product + tf.get_variable("bias", [units], inputs.dtype, bias_initializer)
 
@@ -69,9 +69,9 @@ class LayerNormBasicLSTMCell(tf.nn.rnn_cell.RNNCell):
 
     def call(self, inputs: tf.Tensor, state: Any) -> tuple[tf.Tensor, Any]:
         memory, output = state
-        # The bias takes the scope's initializer, not zeros.
-        bias_initializer = False if self._layer_norm else None
-        gates = _linear(tf.concat([inputs, output], 1), 4 * self._num_units, bias_initializer)
+        joined = tf.concat([inputs, output], 1)
+        # As on TensorFlow 1.15, the bias takes the scope's initializer, not zeros.
+        gates = _linear(joined, 4 * self._num_units, not self._layer_norm, bias_initializer=None)
         names = ("input", "transform", "forget", "output")
         write, candidate, forget, read = map(self._normalized, tf.split(gates, 4, axis=1), names)
         candidate = self._activation(candidate)
@@ -84,7 +84,7 @@ class LayerNormBasicLSTMCell(tf.nn.rnn_cell.RNNCell):
 
 
 class LSTMBlockCell(tf.nn.rnn_cell.LSTMCell):
-    """The fused cell's sums and variables, from ordinary ops."""
+    """An ordinary LSTMCell with the arguments and variable names of contrib's fused cell."""
 
     def __init__(
         self,
@@ -173,7 +173,7 @@ class _Projection(tf.nn.rnn_cell.RNNCell):
         return self._cell.zero_state(batch_size, dtype)
 
     def _projected(self, values: tf.Tensor) -> tf.Tensor:
-        projected = _linear(values, self._units, tf.zeros_initializer())
+        projected = _linear(values, self._units, True, tf.zeros_initializer())
         return self._activation(projected) if self._activation else projected
 
 

@@ -18,7 +18,11 @@ def sequence_loss(
     softmax_loss_function: Any = None,
     name: str | None = None,
 ) -> tf.Tensor:
-    """Weighted cross-entropy. An average divides by the weights, a sum by how many are not zero."""
+    """Weighted cross-entropy.
+
+    `average_across_*` divides by the sum of the weights, and `sum_over_*` by the number of
+    weights that are not zero.
+    """
     averaged = [
         axis for axis, on in enumerate((average_across_batch, average_across_timesteps)) if on
     ]

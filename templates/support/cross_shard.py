@@ -6,17 +6,18 @@ from collections.abc import Iterable
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.tpu import tpu_function
+
+from .internals import tpu_cores
 
 
 def optimizer(plain: Any) -> Any:
-    """For `minimize`, which lets CrossShardOptimizer divide the loss among the cores."""
-    return tf.tpu.CrossShardOptimizer(plain) if _cores() else plain
+    """An optimizer whose `minimize` averages the gradients over the cores."""
+    return tf.tpu.CrossShardOptimizer(plain) if tpu_cores() else plain
 
 
 def mean(grads_and_vars: Iterable[tuple[Any, Any]]) -> Iterable[tuple[Any, Any]]:
-    """For `apply_gradients`, where CrossShardOptimizer would give the sum and not the mean."""
-    cores = _cores()
+    """The gradients averaged over the cores. CrossShardOptimizer.apply_gradients would sum them."""
+    cores = tpu_cores()
     if not cores:
         return grads_and_vars
     return [(_mean(gradient, cores), variable) for gradient, variable in grads_and_vars]
@@ -27,7 +28,3 @@ def _mean(gradient: Any, cores: int) -> Any:
         return None
     # Each core has other rows of a sparse gradient, so it is made dense.
     return tf.tpu.cross_replica_sum(tf.convert_to_tensor(gradient) / cores)
-
-
-def _cores() -> int | None:
-    return tpu_function.get_tpu_context().number_of_shards

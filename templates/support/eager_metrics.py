@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.ops import summary_ops_v2
+
+from .internals import scalar_summary
 
 
 class Mean:
@@ -51,7 +52,7 @@ class Mean:
     def result(self, write_summary: bool = True) -> tf.Tensor:
         mean = self.numer / self.denom
         if write_summary:
-            summary_ops_v2.scalar(self.name, mean)
+            scalar_summary(self.name, mean)
         return mean
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, message_factory
 
 _Field = descriptor_pb2.FieldDescriptorProto
-# Prefix of the field names: wire type, number of the single value, number of the list.
+# For each prefix of a field's name: its type, and the field numbers of a value and of a list.
 _FIELDS = {
     "int64": (_Field.TYPE_INT64, 1, 4),
     "float": (_Field.TYPE_FLOAT, 2, 5),
@@ -56,7 +56,7 @@ def decode(message: Any) -> dict[str, Any]:
     values = {}
     for name, holder in message.hparam.items():
         field = holder.WhichOneof("kind")
-        is_list = field.endswith("_list")
+        is_list = field.endswith("list")
         items = getattr(holder, field).value if is_list else [getattr(holder, field)]
         items = [item.decode() if isinstance(item, bytes) else item for item in items]
         values[name] = items if is_list else items[0]

@@ -10,7 +10,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.ops import control_flow_util
+
+from .internals import is_building_for_xla
 
 State = tuple[Any, Any]
 """The TensorArray, and the number of pieces in it."""
@@ -39,7 +40,7 @@ def window(tensor: Any, start: Any, length: Any, axis: int = 0) -> Any:
 
 
 class Growth:
-    """Stands in for `value = tf.concat([value, piece], axis)` in a loop that runs `count` times."""
+    """Replaces `value = tf.concat([value, piece], axis)` in a loop that runs `count` times."""
 
     def __init__(self, initial: Any, count: Any, axis: int = 0, prepend: bool = False) -> None:
         self._initial, self._count = tf.convert_to_tensor(initial), _at_least(count, 0)
@@ -53,8 +54,7 @@ class Growth:
     def add(self, state: State, *pieces: Any) -> State:
         array, written = state
         piece = tf.concat([tf.convert_to_tensor(p, array.dtype) for p in pieces], self._axis)
-        is_compiled = control_flow_util.GraphOrParentsInXlaContext(tf.get_default_graph())
-        if is_compiled and tf.compat.dimension_value(piece.shape[self._axis]) is None:
+        if is_building_for_xla() and tf.compat.dimension_value(piece.shape[self._axis]) is None:
             # XLA would pad it to its greatest length, and the padding would be in the result.
             raise ValueError(f"Under XLA each piece needs a static length, not {piece.shape}.")
         index = self._count - 1 - written if self._prepend else written
@@ -80,7 +80,7 @@ class Growth:
         return tf.concat(parts[::-1] if self._prepend else parts, self._axis)
 
     def _swapped(self, tensor: Any) -> Any:
-        """A TensorArray joins along the first axis only."""
+        """Swaps the growing axis with the first, which is the one that a TensorArray joins."""
         if self._axis == 0:
             return tensor
         order = list(range(tensor.shape.ndims or self._initial.shape.ndims))
@@ -89,7 +89,7 @@ class Growth:
 
 
 def _at_least(count: Any, least: int) -> Any:
-    """A Python number where possible, so that the result's shape is static."""
+    """`max(count, least)`, as a Python number where possible, so that shapes stay static."""
     known = tf.get_static_value(count)
     return tf.maximum(tf.cast(count, tf.int32), least) if known is None else max(int(known), least)
 

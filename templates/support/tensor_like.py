@@ -1,6 +1,6 @@
 """TensorFlow 1's register_dense_tensor_like_type."""
 
-from tensorflow.python.framework import tensor_util
+from .internals import add_tensor_type
 
 
 def register_dense_tensor_like_type(tensor_type: type) -> None:
@@ -8,4 +8,4 @@ def register_dense_tensor_like_type(tensor_type: type) -> None:
     for name in ("name", "dtype"):
         if not isinstance(getattr(tensor_type, name, None), property):
             raise TypeError(f"Type {tensor_type.__name__} does not define a `{name}` property")
-    tensor_util.tf_type_classes += (tensor_type,)
+    add_tensor_type(tensor_type)

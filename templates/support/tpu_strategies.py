@@ -1,40 +1,25 @@
-"""Connecting to a TPU, and moving a Keras model onto it."""
+"""TensorFlow 1's ways to put a Keras model on a TPU, on TensorFlow 2's TPUStrategy."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager.context import eager_mode
 
-# Initializing a TPU erases its memory, so it happens once for each address.
-_topologies: dict[str, Any] = {}
+from . import tpu_system
+from .internals import compile_arguments, eager_mode
 
 
 def connect(resolver: Any = None, num_cores: int | None = None) -> tf.distribute.TPUStrategy:
     """A TPUStrategy over the first `num_cores` cores, by default all, of an initialized TPU."""
-    resolver = resolver or tf.distribute.cluster_resolver.TPUClusterResolver("local")
     with eager_mode():
-        topology = initialize_tpu_system(resolver)
-        strategy = tf.distribute.TPUStrategy(resolver)
-        available = strategy.num_replicas_in_sync
-        if num_cores in (None, available):
-            return strategy
-        if num_cores > available:
-            raise ValueError(f"{num_cores} TPU cores were asked for, but there are {available}.")
-        cores = tf.tpu.experimental.DeviceAssignment.build(topology, num_replicas=num_cores)
-        return tf.distribute.TPUStrategy(resolver, experimental_device_assignment=cores)
+        return tpu_system.connect(resolver, num_cores)
 
 
 def initialize_tpu_system(cluster_resolver: Any = None) -> Any:
-    """TensorFlow 2 must connect to a TPU's hosts before it can initialize it."""
-    resolver = cluster_resolver or tf.distribute.cluster_resolver.TPUClusterResolver("local")
-    address = resolver.master()
-    if address not in _topologies:
-        with eager_mode():
-            tf.config.experimental_connect_to_cluster(resolver)
-            _topologies[address] = tf.tpu.experimental.initialize_tpu_system(resolver)
-    return _topologies[address]
+    """Connects to a TPU and initializes it, once in a process. Returns its topology."""
+    with eager_mode():
+        return tpu_system.initialize(cluster_resolver)
 
 
 def TPUStrategy(
@@ -70,13 +55,10 @@ def keras_to_tpu_model(model: Any, strategy: Any = None) -> Any:
             on_tpu.build(model.input_shape)
         on_tpu.set_weights(model.get_weights())
         if model.optimizer is not None:
-            on_tpu.compile(
-                _copy_of(model.optimizer),
-                model.loss,
-                tf.nest.map_structure(_copy_of, model.compiled_metrics._user_metrics),
-                model.compiled_loss._user_loss_weights,
-                tf.nest.map_structure(_copy_of, model.compiled_metrics._user_weighted_metrics),
-            )
+            arguments = compile_arguments(model)
+            for name in ("optimizer", "metrics", "weighted_metrics"):
+                arguments[name] = tf.nest.map_structure(_copy_of, arguments[name])
+            on_tpu.compile(**arguments)
 
     def sync_to_cpu() -> Any:
         model.set_weights(on_tpu.get_weights())
@@ -87,7 +69,7 @@ def keras_to_tpu_model(model: Any, strategy: Any = None) -> Any:
 
 
 def _copy_of(part: Any) -> Any:
-    """Optimizers and metrics hold variables, which must be made under the strategy."""
+    """A fresh optimizer or metric, so that its variables are made under the current strategy."""
     if isinstance(getattr(part, "optimizer", None), tf.compat.v1.train.Optimizer):
         return part.optimizer  # it makes its variables at the first step
     return type(part).from_config(part.get_config()) if hasattr(part, "from_config") else part

@@ -2,12 +2,13 @@
 
 model_fn is called once for each train, evaluate or predict, in an ordinary tf.Graph, where
 scopes, collections, tf.gradients and optimizers work as they always did (tracing.py). The ops
-behind its results are then copied into the step of a Keras model (replay.py, step_model.py),
+behind its results are then copied into the step of a Keras model (replay.py, step.py),
 on variables that the strategy owns. Initializers, Savers and hooks reach the same variables
-through a stand-in for the Session (session.py). Start reading at trainer.py.
+through an object that acts as the Session (session.py). Start reading at trainer.py.
 """
 
 from .array_inputs import numpy_input_fn, pandas_input_fn
+from .checkpoints import saved_global_step
 from .config import InputPipelineConfig, RunConfig, TPUConfig, TPURunConfig, WarmStartSettings
 from .early_stopping import (
     make_early_stopping_hook,
@@ -18,7 +19,6 @@ from .early_stopping import (
 )
 from .exporters import BestExporter, Exporter, FinalExporter, LatestExporter
 from .extra_metrics import add_metrics
-from .results import saved_global_step
 from .schedule import EvalSpec, TrainSpec, train_and_evaluate
 from .serving import (
     ClassificationOutput,

@@ -37,7 +37,7 @@ def numpy_input_fn(
 
 
 def _gather(array: Any, rows: tf.Tensor) -> tf.Tensor:
-    """Looks the rows up in Python, because a graph cannot hold more than 2 GB of constants."""
+    """`array[rows]`, looked up in Python because a graph holds at most 2 GB of constants."""
     is_text = array.dtype.kind in "OSU"
     dtype = tf.string if is_text else tf.as_dtype(array.dtype)
     values = tf.numpy_function(lambda indices: array[indices], [rows], dtype)

@@ -8,6 +8,8 @@ import json
 import os
 from typing import Any, NamedTuple
 
+import tensorflow.compat.v1 as tf
+
 _UNSET: Any = object()
 _DEFAULT_CHECKPOINT_SECONDS = 600
 
@@ -24,7 +26,10 @@ class InputPipelineConfig:
 
 @dataclasses.dataclass(init=False)
 class TPUConfig:
-    """`steps_per_execution` is Keras's name for `iterations_per_loop`; either may be used."""
+    """How steps and input are spread over a TPU.
+
+    `steps_per_execution` is Keras's name for `iterations_per_loop`; either may be used.
+    """
 
     steps_per_execution: int
     num_shards: int | None
@@ -111,7 +116,8 @@ class RunConfig:
     global_id_in_cluster = 0
     num_worker_replicas = 1
     num_ps_replicas = 0
-    cluster_spec = None
+    cluster_spec = tf.train.ClusterSpec({})
+    service = None
     master = ""
     evaluation_master = ""
 
@@ -149,7 +155,7 @@ class RunConfig:
 
 
 class TPURunConfig(RunConfig):
-    """Adds which TPU to use: `cluster` is a TPUClusterResolver, `master` an address."""
+    """A RunConfig that names a TPU: `cluster` is a TPUClusterResolver, `master` an address."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Hooks that end training on the strength of the evaluations written so far."""
+"""Hooks that stop training early, judging by the evaluations written so far."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from .results import read_evaluations
+from .evaluations import read_evaluations
 
 _Better = Callable[[float, float], bool]
 
@@ -37,7 +37,7 @@ def make_early_stopping_hook(
     return _StopWhen(should_stop_fn, tf.train.SecondOrStepTimer(run_every_secs, run_every_steps))
 
 
-def _watch(
+def _metric_hook(
     estimator: Any,
     metric_name: str,
     should_stop: Callable[[dict[int, float]], bool],
@@ -46,6 +46,8 @@ def _watch(
     run_every_secs: float | None = 60,
     run_every_steps: int | None = None,
 ) -> tf.train.SessionRunHook:
+    """A hook that passes `should_stop` the metric's value at each evaluated step."""
+
     def check() -> bool:
         found = read_evaluations(eval_dir or estimator.eval_dir())
         return should_stop({s: found[s][metric_name] for s in found if s >= min_steps})
@@ -70,30 +72,30 @@ def _crossed(better: _Better, threshold: float) -> Callable[[dict[int, float]], 
     return lambda values: any(better(value, threshold) for value in values.values())
 
 
-# Each also takes the last four arguments of `_watch`.
+# Each of these also takes eval_dir, min_steps, run_every_secs and run_every_steps.
 
 
 def stop_if_lower_hook(
     estimator: Any, metric_name: str, threshold: float, *args: Any, **kwargs: Any
 ) -> Any:
-    return _watch(estimator, metric_name, _crossed(operator.lt, threshold), *args, **kwargs)
+    return _metric_hook(estimator, metric_name, _crossed(operator.lt, threshold), *args, **kwargs)
 
 
 def stop_if_higher_hook(
     estimator: Any, metric_name: str, threshold: float, *args: Any, **kwargs: Any
 ) -> Any:
-    return _watch(estimator, metric_name, _crossed(operator.gt, threshold), *args, **kwargs)
+    return _metric_hook(estimator, metric_name, _crossed(operator.gt, threshold), *args, **kwargs)
 
 
 def stop_if_no_decrease_hook(
     estimator: Any, metric_name: str, max_steps_without_decrease: int, *args: Any, **kwargs: Any
 ) -> Any:
     stalled = _stalled(operator.lt, max_steps_without_decrease)
-    return _watch(estimator, metric_name, stalled, *args, **kwargs)
+    return _metric_hook(estimator, metric_name, stalled, *args, **kwargs)
 
 
 def stop_if_no_increase_hook(
     estimator: Any, metric_name: str, max_steps_without_increase: int, *args: Any, **kwargs: Any
 ) -> Any:
     stalled = _stalled(operator.gt, max_steps_without_increase)
-    return _watch(estimator, metric_name, stalled, *args, **kwargs)
+    return _metric_hook(estimator, metric_name, stalled, *args, **kwargs)

@@ -9,10 +9,7 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from .serving import PredictOutput
 from .specs import StepSpec
-
-_DEFAULT = tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
 
 
 def write_saved_model(
@@ -24,13 +21,14 @@ def write_saved_model(
     as_text: bool,
     strip_default_attrs: bool,
 ) -> bytes:
+    """Writes the model into a new, time-stamped folder under `base`, and returns its path."""
     base = os.fsdecode(base)
     version = int(time.time())
     while tf.io.gfile.exists(os.path.join(base, str(version))):
         version += 1
     # A server that watches `base` must never see half a model.
     unfinished, folder = os.path.join(base, f"temp-{version}"), os.path.join(base, str(version))
-    scaffold = spec.scaffold or tf.train.Scaffold()
+    scaffold = spec.scaffold
     saver = scaffold.saver or tf.train.Saver(sharded=True)
     main_op = scaffold.local_init_op or tf.train.Scaffold.default_local_init_op()
     signatures = _signatures(receiver, spec)
@@ -56,17 +54,12 @@ def write_saved_model(
 
 
 def _signatures(receiver: Any, spec: StepSpec) -> dict[str, Any]:
-    outputs = dict(spec.export_outputs or {_DEFAULT: PredictOutput(spec.predictions)})
-    if _DEFAULT not in outputs:
-        if len(outputs) > 1:
-            raise ValueError(f"One of several export_outputs must be named {_DEFAULT!r}.")
-        (outputs[_DEFAULT],) = outputs.values()
     inputs = {"": receiver.receiver_tensors}
     for name, tensors in (receiver.receiver_tensors_alternatives or {}).items():
         inputs[f"{name}:"] = tensors
     signatures = {}
     for prefix, tensors in inputs.items():
-        for name, output in outputs.items():
+        for name, output in spec.export_outputs.items():
             try:
                 signatures[prefix + name] = output.as_signature_def(tensors)
             except ValueError as error:

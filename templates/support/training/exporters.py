@@ -1,4 +1,4 @@
-"""Which of `train_and_evaluate`'s checkpoints become SavedModels."""
+"""Exporters, which decide which of `train_and_evaluate`'s checkpoints become SavedModels."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from .results import read_evaluations
+from .evaluations import read_evaluations
 
 Metrics = Mapping[str, Any]
 
@@ -29,7 +29,7 @@ class Exporter(abc.ABC):
         eval_result: Metrics,
         is_the_final_export: bool,
     ) -> bytes | None:
-        """The path of the export, if one was made."""
+        """Exports the checkpoint and returns the path, or returns None to pass it over."""
 
 
 class LatestExporter(Exporter):
@@ -58,7 +58,7 @@ class LatestExporter(Exporter):
         eval_result: Metrics,
         is_the_final_export: bool,
     ) -> bytes | None:
-        if not self._wants(estimator.model_dir, eval_result, is_the_final_export):
+        if not self._should_export(estimator.model_dir, eval_result, is_the_final_export):
             return None
         path = estimator.export_saved_model(export_path, *self._arguments, checkpoint_path)
         names = (name.rstrip("/") for name in tf.io.gfile.listdir(export_path))
@@ -67,7 +67,7 @@ class LatestExporter(Exporter):
             tf.io.gfile.rmtree(os.path.join(export_path, version))
         return path
 
-    def _wants(self, model_dir: str, metrics: Metrics, is_final: bool) -> bool:
+    def _should_export(self, model_dir: str, metrics: Metrics, is_final: bool) -> bool:
         return True
 
 
@@ -83,7 +83,7 @@ class FinalExporter(LatestExporter):
     ) -> None:
         super().__init__(name, serving_input_receiver_fn, assets_extra, as_text, None)
 
-    def _wants(self, model_dir: str, metrics: Metrics, is_final: bool) -> bool:
+    def _should_export(self, model_dir: str, metrics: Metrics, is_final: bool) -> bool:
         return is_final
 
 
@@ -108,14 +108,14 @@ class BestExporter(LatestExporter):
         self._pattern, self._is_better = event_file_pattern, compare_fn
         self._best: Metrics | None = None
 
-    def _wants(self, model_dir: str, metrics: Metrics, is_final: bool) -> bool:
+    def _should_export(self, model_dir: str, metrics: Metrics, is_final: bool) -> bool:
         if self._best is None and self._pattern:
             for step, earlier in read_evaluations(model_dir, self._pattern).items():
                 if step < metrics["global_step"]:
-                    self._offer(earlier)
-        return self._offer(metrics)
+                    self._update_best(earlier)
+        return self._update_best(metrics)
 
-    def _offer(self, metrics: Metrics) -> bool:
+    def _update_best(self, metrics: Metrics) -> bool:
         is_best = self._best is None or self._is_better(
             best_eval_result=self._best, current_eval_result=metrics
         )

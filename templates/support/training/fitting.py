@@ -1,84 +1,48 @@
-"""Training: the standard hooks, and Keras's `fit`."""
+"""Drives a training run with Keras's `fit`, which brings callbacks and a progress bar."""
 
 from __future__ import annotations
 
-import math
+import functools
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
 import tf_keras
 
-from .config import RunConfig
-from .internals import eager_mode
+from .internals import count_train_steps, eager_mode
 from .run import Run
-from .step_model import StepModel
-from .tracing import Trace
 
 _ENDLESS = 2**31 - 1
 
 
-def add_saver(config: RunConfig, scaffold: tf.train.Scaffold) -> None:
-    if not (scaffold.saver or tf.get_collection(tf.GraphKeys.SAVERS)):
-        saver = tf.train.Saver(
-            max_to_keep=config.keep_checkpoint_max,
-            keep_checkpoint_every_n_hours=config.keep_checkpoint_every_n_hours,
-            save_relative_paths=True,
-            defer_build=True,  # hooks may still add variables
-        )
-        tf.add_to_collection(tf.GraphKeys.SAVERS, saver)
+class StepModel(tf_keras.Model):
+    """Gives Keras the variables and the train function. Create it under `strategy.scope()`.
 
+    `execute(iterator, steps)` runs that many steps and returns the logs.
+    """
 
-def keeping_appointments(steps: int, config: RunConfig, hooks: Sequence[Any]) -> int:
-    """The steps per execution off a TPU, where nothing waits for an execution to end."""
-    intervals = [config.save_summary_steps, config.log_step_count_steps]
-    has_summaries = config.save_summary_steps and tf.get_collection(tf.GraphKeys.SUMMARIES)
-    if hooks or has_summaries or any(every < steps for every in intervals if every):
-        return 1
-    return math.gcd(steps, config.save_checkpoints_steps or 0)
+    def __init__(
+        self, variables: Sequence[tf.Variable], execute: Callable[[Any, int], Mapping[str, Any]]
+    ) -> None:
+        super().__init__(name="model_fn")
+        self.graph_variables = list(variables)
+        self._execute = execute
+        self.built = True
 
+    def make_train_function(self, force: bool = False) -> Callable[[Any], Mapping[str, Any]]:
+        return functools.partial(StepModel._train_function, self)
 
-def standard_hooks(
-    trace: Trace, config: RunConfig, scaffold: Any, given: Sequence[Any], listeners: Sequence[Any]
-) -> list[Any]:
-    """Stop at a NaN loss, log, write summaries and save checkpoints."""
-    hooks = [tf.train.NanTensorHook(trace.loss)]
-    if config.log_step_count_steps:
-        every = config.log_step_count_steps
-        logged = {"loss": trace.loss, "step": trace.global_step}
-        hooks.append(tf.train.LoggingTensorHook(logged, every_n_iter=every))
-        hooks.append(tf.train.StepCounterHook(every, output_dir=config.model_dir))
-    if config.save_summary_steps:
-        if all(summary.op.name != "loss" for summary in tf.get_collection(tf.GraphKeys.SUMMARIES)):
-            tf.summary.scalar("loss", trace.loss)
-        hooks.append(
-            tf.train.SummarySaverHook(
-                config.save_summary_steps, output_dir=config.model_dir, scaffold=scaffold
-            )
-        )
-    savers = [hook for hook in given if isinstance(hook, tf.train.CheckpointSaverHook)]
-    if savers:
-        own = savers[0]._listeners
-        own += [listener for listener in listeners if listener not in own]
-    elif config.save_checkpoints_steps or config.save_checkpoints_secs:
-        hooks.append(
-            tf.train.CheckpointSaverHook(
-                config.model_dir,
-                save_secs=config.save_checkpoints_secs or None,
-                save_steps=config.save_checkpoints_steps or None,
-                scaffold=scaffold,
-                listeners=list(listeners),
-                save_graph_def=config.checkpoint_save_graph_def,
-            )
-        )
-    elif listeners:
-        raise ValueError("saving_listeners were given, but no checkpoints are saved.")
-    return hooks
+    def _train_function(self, iterator: Any) -> Mapping[str, Any]:
+        # Keras lowers this for the last execution, when fewer steps remain.
+        steps = int(self.steps_per_execution.numpy())
+        logs = self._execute(iterator, steps)
+        count_train_steps(self, steps)
+        return logs
 
 
 class ProgressBar(tf_keras.callbacks.Callback):
-    """Counts global steps, so a resumed run starts where the last one ended."""
+    """A progress bar over the global step, so that a resumed run starts where the last ended."""
 
     def __init__(self, run: Run) -> None:
         super().__init__()
@@ -95,7 +59,7 @@ class ProgressBar(tf_keras.callbacks.Callback):
 def fit(
     run: Run, data: Any, steps_per_execution: int, callbacks: Sequence[Any], verbose: bool | None
 ) -> StepModel:
-    """Trains until the global step is `run.last_step`, the input ends or something says stop."""
+    """Trains until the global step is `run.last_step`, the input ends or a stop is requested."""
 
     def execute(iterator: Any, steps: int) -> dict[str, Any]:
         if run.last_step is not None:

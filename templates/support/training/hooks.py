@@ -38,7 +38,8 @@ class Hooks:
             for hook in self._hooks:
                 hook.end(self._session)
 
-    def around(self, run_step: RunStep, batch: Sequence[tf.Tensor], original: Any) -> None:
+    def around(self, run_step: RunStep, original: Any) -> None:
+        """Calls `before_run`, the step, and `after_run`. `original` is the step's own fetches."""
         session = self._session
         context = tf.train.SessionRunContext(tf.train.SessionRunArgs(original), session)
         with session.graph.as_default():
@@ -53,7 +54,7 @@ class Hooks:
             for key, value in ((request and request.feed_dict) or {}).items():
                 feeds[session.graph.as_graph_element(key)] = value
         fetches = [request and request.fetches for request in requests]
-        effects, watched = self._plan(tuple(session.elements(fetches)), batch)
+        effects, watched = self._plan(tuple(session.elements(fetches)))
         values = run_step(effects, watched, feeds)
         known = {**feeds, **{tensor: values[tensor] for tensor in watched}}
         done = [effect for effect in effects if isinstance(effect, tf.Operation)]
@@ -64,7 +65,7 @@ class Hooks:
                 hook.after_run(context, values)
         self.stop_requested |= context.stop_requested
 
-    def _plan(self, elements: tuple[Any, ...], batch: Sequence[tf.Tensor]) -> tuple[Any, Any]:
+    def _plan(self, elements: tuple[Any, ...]) -> tuple[Any, Any]:
         """The fetches that change something when run, and the tensors wanted from the step."""
         key = tuple(element.name for element in elements)
         if key not in self._plans:
@@ -76,7 +77,7 @@ class Hooks:
                     pending += op.inputs
                     continue
                 ops = set(needed_ops([element]))
-                needs_batch = any(tensor.op in ops for tensor in batch)
+                needs_batch = not self._session.batch_ops.isdisjoint(ops)
                 if op.type == "Const" or not (needs_batch or op in self._step_ops):
                     continue
                 if op is element or any(map(written_resources, ops - self._step_ops)):

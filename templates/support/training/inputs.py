@@ -1,102 +1,96 @@
-"""Turns what input_fn returns into a batch for each replica."""
+"""Calls input_fn, and turns what it returns into a distributed dataset."""
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
-from .config import InputPipelineConfig
+from .layout import Layout, for_replicas
+from .ordering import needed_ops
 from .replay import Replayer
 from .session import LiveSession
 
 tf1 = tf.compat.v1
 
-
-@dataclasses.dataclass(frozen=True)
-class Layout:
-    """How a global batch is spread over the hosts and their replicas."""
-
-    replicas: int = 1
-    hosts: int = 1
-    pipeline: int = InputPipelineConfig.PER_HOST_V2
-    batch_size: int | None = None  # None if input_fn chooses it
-    batch_axis: Any = None  # for the features and for the labels
-    pad: bool = False  # fill up the last step, so that every row is predicted
-
-    def __post_init__(self) -> None:
-        if self.pipeline == InputPipelineConfig.BROADCAST:
-            if self.hosts > 1:
-                raise NotImplementedError("BROADCAST input is supported on one host only.")
-        elif self.batch_size and self.batch_size % self.replicas:
-            raise ValueError(
-                f"The batch size {self.batch_size} is not divisible by {self.replicas} replicas."
-            )
-
-    @property
-    def replicas_per_host(self) -> int:
-        return self.replicas // self.hosts
-
-    @property
-    def calls(self) -> int:
-        """How many times input_fn is called."""
-        return self.replicas if self.pipeline == InputPipelineConfig.PER_SHARD_V1 else self.hosts
-
-    @property
-    def model_batch_size(self) -> int | None:
-        if self.batch_size is None or self.pipeline == InputPipelineConfig.BROADCAST:
-            return self.batch_size
-        return self.batch_size // self.replicas
-
-    @property
-    def input_batch_size(self) -> int | None:
-        if self.batch_size and self.pipeline == InputPipelineConfig.PER_HOST_V1:
-            return self.batch_size // self.hosts
-        return self.model_batch_size
+# Prefixes of the types of the ops that take the next item from an iterator, a queue or a reader.
+_READS = ("IteratorGetNext", "QueueDequeue", "ReaderRead")
+# Other ops that may give another value at each step.
+_VARYING = ("EagerPyFunc", "Multinomial", "PyFunc", "Random", "TruncatedNormal")
 
 
 class Input:
-    """Calls input_fn in the current graph, where TensorFlow 1 input code means what it did."""
+    """The input of one run, built in the current graph.
 
-    def __init__(self, call_input_fn: Callable[[int], Any], layout: Layout) -> None:
+    `features` and `labels` are for model_fn. Each element of the distributed dataset holds the
+    values of the tensors in `fed`. Whatever depends on `batch_ops` is known only inside a step.
+    """
+
+    def __init__(self, call_input_fn: Callable[[int], Any], layout: Layout, xla: bool) -> None:
         self._layout = layout
         self._sources = [call_input_fn(call) for call in range(layout.calls)]
+        self._initializers = tf1.get_collection(tf1.GraphKeys.TABLE_INITIALIZERS)
+        self.rows = None  # with padding, the number of real rows in a replica's batch
+        if _is_dataset(self._sources[0]) or xla or layout.replicas > 1:
+            batch = self._feed_whole_batches()
+        else:
+            batch = self._feed_only_reads()
         self._variants = [
             tf.data.experimental.to_variant(source) if _is_dataset(source) else None
             for source in self._sources
         ]
-        self._initializers = tf1.get_collection(tf1.GraphKeys.TABLE_INITIALIZERS)
-        first = self._sources[0]
-        example = first if _is_dataset(first) else tf.data.Dataset.from_tensors(first)
-        element = tf.nest.map_structure(
-            lambda spec: tf1.placeholder(spec.dtype, spec.shape, name="batch"),
-            self._for_replicas(example, host=0).element_spec,
-            expand_composites=True,
-        )
-        self.placeholders = tf.nest.flatten(element, expand_composites=True)
-        # With padding, `rows` counts the real rows of a replica's batch.
-        self.rows = element[1] if layout.pad else None
-        batch = element[0] if layout.pad else element
         is_pair = isinstance(batch, (tuple, list)) and len(batch) == 2
         self.features = batch[0] if is_pair else batch
         self.labels = batch[1] if is_pair else None
 
+    def _feed_whole_batches(self) -> Any:
+        """Returns placeholders for a replica's batch. The dataset runs all of input_fn's ops."""
+        first = self._sources[0]
+        example = first if _is_dataset(first) else tf.data.Dataset.from_tensors(first)
+        element = tf.nest.map_structure(
+            lambda spec: tf1.placeholder(spec.dtype, spec.shape, name="batch"),
+            for_replicas(example, self._layout, host=0).element_spec,
+            expand_composites=True,
+        )
+        self.fed = tf.nest.flatten(element, expand_composites=True)
+        self.batch_ops = [tensor.op for tensor in self.fed]
+        if self._layout.pad:
+            element, self.rows = element
+        return element
+
+    def _feed_only_reads(self) -> Any:
+        """Returns input_fn's own tensors. The dataset only reads its iterators and queues.
+
+        The rest belongs to the step, as it did under Estimator. So a summary of the input shows
+        the batch that was trained on, and the input can depend on variables and on hooks' feeds.
+        """
+        (batch,) = self._sources
+        leaves = tf.nest.flatten(batch, expand_composites=True)
+        ops = needed_ops(filter(tf.is_symbolic_tensor, leaves))
+        reads = [op for op in ops if op.type.startswith(_READS)]
+        self.batch_ops = reads + [op for op in ops if op.type.startswith(_VARYING)]
+        # A dataset cannot have empty elements.
+        self.fed = [tensor for op in reads for tensor in op.outputs] or [tf.constant(0)]
+        self._sources = [tuple(self.fed)]
+        return batch
+
     def distribute(
         self, strategy: tf.distribute.Strategy, session: LiveSession, replayer: Replayer
     ) -> tf.distribute.DistributedDataset:
-        def live(call: int) -> tf.data.Dataset:
+        """Rebuilds the input outside its graph, with a batch for each replica at each step."""
+
+        def dataset_of(call: int) -> tf.data.Dataset:
             source = self._sources[call]
             if _is_dataset(source):
                 (variant,) = session.compute([self._variants[call]], {})
                 return tf.data.experimental.from_variant(variant, source.element_spec)
 
             def next_batch(_: tf.Tensor) -> Any:
-                tensors = tf.nest.flatten(source, expand_composites=True)
-                present = [tensor for tensor in tensors if tensor is not None]
-                copies = iter(replayer.copy(present, {}, session.first_copies))
-                values = [None if tensor is None else next(copies) for tensor in tensors]
+                leaves = tf.nest.flatten(source, expand_composites=True)
+                tensors = list(filter(tf.is_symbolic_tensor, leaves))
+                copies = iter(replayer.copy(tensors, {}, session.first_copies))
+                values = [next(copies) if tf.is_symbolic_tensor(v) else v for v in leaves]
                 return tf.nest.pack_sequence_as(source, values, expand_composites=True)
 
             # This map, unlike TensorFlow 2's, ends when its function runs out of input.
@@ -107,9 +101,9 @@ class Input:
             host, calls = context.input_pipeline_id, self._layout.calls // self._layout.hosts
             if host:  # every host has tables of its own
                 session.run(self._initializers)
-            datasets = [live(host * calls + call) for call in range(calls)]
+            datasets = [dataset_of(host * calls + call) for call in range(calls)]
             if calls == 1:
-                return self._for_replicas(datasets[0], host)
+                return for_replicas(datasets[0], self._layout, host)
             in_turn = tf.data.Dataset.range(calls).repeat()
             return tf.data.Dataset.choose_from_datasets(datasets, in_turn)
 
@@ -117,63 +111,6 @@ class Input:
         strategy.extended.experimental_enable_get_next_as_optional = False
         return strategy.distribute_datasets_from_function(for_host)
 
-    def _for_replicas(self, dataset: tf.data.Dataset, host: int) -> tf.data.Dataset:
-        layout, count = self._layout, self._layout.replicas_per_host
-        if layout.pad:
-            return _padded(dataset, layout, host)
-        if count > 1 and layout.pipeline == InputPipelineConfig.BROADCAST:
-            return dataset.flat_map(_whole(lambda b: tf.data.Dataset.from_tensors(b).repeat(count)))
-        if count > 1 and layout.pipeline == InputPipelineConfig.PER_HOST_V1:
-            return dataset.flat_map(_whole(lambda batch: _split(batch, count, layout.batch_axis)))
-        return dataset
-
 
 def _is_dataset(source: Any) -> bool:
     return isinstance(source, tf.data.Dataset)
-
-
-def _whole(function: Callable[[Any], Any]) -> Callable[..., Any]:
-    """tf.data passes a tuple as several arguments; `function` gets it in one piece."""
-    return tf.autograph.experimental.do_not_convert(
-        lambda *parts: function(parts if len(parts) > 1 else parts[0])
-    )
-
-
-def _split(batch: Any, count: int, axes: Any) -> tf.data.Dataset:
-    def split(part: Any, axis: int) -> Any:
-        return tf.nest.map_structure(lambda t: tf.stack(tf.split(t, count, axis)), part)
-
-    if axes and isinstance(batch, tuple):
-        return tf.data.Dataset.from_tensor_slices(tuple(map(split, batch, axes)))
-    return tf.data.Dataset.from_tensor_slices(split(batch, axes[0] if axes else 0))
-
-
-def _padded(dataset: tf.data.Dataset, layout: Layout, host: int) -> tf.data.Dataset:
-    """Pairs of a full batch for one replica and the number of its rows that are real."""
-    count, size = layout.replicas, layout.input_batch_size
-    ways = layout.replicas_per_host if layout.pipeline == InputPipelineConfig.PER_HOST_V1 else 1
-
-    def fill(tensor: tf.Tensor) -> tf.Tensor:
-        if size is None:
-            return tensor
-        rows = tf.minimum(tf.range(size), tf.shape(tensor)[0] - 1)
-        return tf.ensure_shape(
-            tf.gather(tensor, rows), tf.TensorShape([size]).concatenate(tensor.shape[1:])
-        )
-
-    def pieces(batch: Any) -> tf.data.Dataset:
-        rows = tf.shape(tf.nest.flatten(batch)[0])[0]
-        real = rows - tf.range(ways) * ((size or 0) // ways)
-        full = _split(tf.nest.map_structure(fill, batch), ways, None)
-        return tf.data.Dataset.zip((full, tf.data.Dataset.from_tensor_slices(real)))
-
-    def complete_step(batches: Any, real: tf.Tensor) -> tf.data.Dataset:
-        # Every host reads all the input, and keeps its own replicas' part of each step.
-        mine = host * layout.replicas_per_host + tf.range(layout.replicas_per_host)
-        present = tf.minimum(mine, tf.size(real) - 1)
-        batches = tf.nest.map_structure(lambda tensor: tf.gather(tensor, present), batches)
-        real = tf.where(mine == present, tf.maximum(tf.gather(real, present), 0), 0)
-        return tf.data.Dataset.from_tensor_slices((batches, real))
-
-    steps = dataset.flat_map(_whole(pieces)).batch(count)
-    return steps.flat_map(_whole(lambda step: complete_step(*step)))

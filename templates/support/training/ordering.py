@@ -7,6 +7,8 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
+from .internals import read_only_inputs
+
 _READS = {
     "Identity",
     "ReadVariableOp",
@@ -26,11 +28,8 @@ def written_resources(op: tf.Operation) -> list[tf.Tensor]:
     handles = {index: t for index, t in enumerate(op.inputs) if t.dtype == tf.resource}
     if not handles or op.type in _READS:
         return []
-    attributes = op.node_def.attr
-    if "_read_only_resource_inputs" in attributes:  # conditionals, loops and calls
-        for index in attributes["_read_only_resource_inputs"].list.i:
-            handles.pop(index, None)
-    return list(handles.values())
+    read_only = read_only_inputs(op)
+    return [handle for index, handle in handles.items() if index not in read_only]
 
 
 def needed_ops(fetches: Iterable[Any], fed: Collection[str] = ()) -> list[tf.Operation]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from .library import Library, check_one_group, rename_calls, reseed
+from .functions import FunctionLibrary, check_one_group, rename_calls, reseed
+from .internals import without_colocation
 from .ordering import needed_ops, written_resources
 
 
@@ -22,11 +23,11 @@ def makes_resource(op: tf.Operation) -> bool:
 
 
 class Replayer:
-    """Holds the live variables of a finished graph, each under the name of its handle."""
+    """Copies ops of `graph`. `variables` maps each handle's name to the variable to use for it."""
 
     def __init__(self, graph: tf.Graph, variables: Mapping[str, Any], replicas: int) -> None:
         self.variables = variables
-        self.library = Library(graph, replicas)
+        self.library = FunctionLibrary(graph, replicas)
         self._replicas = replicas
         self._resource_prefix = uuid.uuid4().hex
 
@@ -37,7 +38,7 @@ class Replayer:
         variables: Mapping[str, Any] | None = None,
         replica: int | None = None,
     ) -> list[Any]:
-        """Returns the copy of each fetched tensor, and a token for each fetched op.
+        """Returns the copy of each fetched tensor, and for each op a tensor that waits for it.
 
         `replica` is given for a step off the TPU, whose sums and seeds have to be adapted.
         """
@@ -61,7 +62,7 @@ class Replayer:
             with tf.control_dependencies(controls):
                 if op.type == "CrossReplicaSum" and replica is not None:
                     copies[op] = self._sum_without_tpu(op, inputs[0])
-                elif op.type == "ResourceGather" and replica is not None and _is_dense(op):
+                elif op.type == "ResourceGather" and replica is not None and _has_dense_updates(op):
                     copies[op] = _gather_from_value(op, *inputs)
                 else:
                     rename_calls(node, renamed)
@@ -85,7 +86,7 @@ class Replayer:
             # Every function of this run, and of no other, must find the same resource.
             name = node.attr["shared_name"].s or op.name.encode()
             node.attr["shared_name"].s = self._resource_prefix.encode() + name
-        attributes = {name: value for name, value in node.attr.items() if name != "_class"}
+        attributes = without_colocation(node)
         return tf.compat.v1.get_default_graph().create_op(
             node.op, inputs, [output.dtype for output in op.outputs], name=op.name, attrs=attributes
         )
@@ -98,14 +99,17 @@ class Replayer:
         return tf.identity(value).op
 
 
-def _is_dense(gather: tf.Operation) -> bool:
-    """Whether nothing updates the variable row by row."""
+def _has_dense_updates(gather: tf.Operation) -> bool:
+    """Whether the variable that `gather` reads is only ever updated as a whole."""
     dense = ("Assign", "ReadVariableOp", "ResourceApply", "ResourceGather", "Var")
     return all(user.type.startswith(dense) for user in gather.inputs[0].consumers())
 
 
 def _gather_from_value(op: tf.Operation, handle: tf.Tensor, indices: tf.Tensor) -> tf.Operation:
-    """After one ResourceGather, TensorFlow copies a variable whenever it is read or assigned."""
+    """A ResourceGather as a read and a plain gather.
+
+    After one ResourceGather, TensorFlow copies the variable whenever it is read or assigned.
+    """
     value = tf.raw_ops.ReadVariableOp(resource=handle, dtype=op.outputs[0].dtype)
     batch_dims = op.get_attr("batch_dims")
     return tf.raw_ops.GatherV2(

@@ -1,4 +1,4 @@
-"""One call of train, evaluate or predict: a traced graph brought to life under a strategy."""
+"""One call of train, evaluate or predict: a traced graph, run under a strategy."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import numpy as np
 import tensorflow as tf
 
 from .hooks import Hooks
-from .internals import SUMMARY_WRITER_INITIALIZERS, eager_mode
+from .internals import eager_mode, summary_writer_initializers
 from .ordering import needed_ops
 from .replay import Replayer
 from .session import LiveSession, as_tensor
 from .specs import ModeKeys
-from .step_model import Request, Results, Step
+from .step import Request, Results, Step
 from .strategies import is_tpu
 from .tracing import Trace, variable_handles
 
@@ -34,7 +34,10 @@ def restore_or_initialize(session: Any, scaffold: Any, checkpoint: str | None) -
 
 
 class Run:
-    """Create it with the trace's graph as the default. `outputs` are returned from each step."""
+    """Holds the variables, the hooks and the step's functions for one traced graph.
+
+    Create it while that graph is the default. Each step returns the values of `outputs`.
+    """
 
     def __init__(
         self,
@@ -62,9 +65,7 @@ class Run:
         with eager_mode():
             self.variables = {h.name: self._variable(h) for h in variable_handles(trace.graph)}
             self.replayer = Replayer(trace.graph, self.variables, strategy.num_replicas_in_sync)
-            self.session = LiveSession(
-                trace.graph, self.replayer, strategy, trace.input.placeholders
-            )
+            self.session = LiveSession(trace.graph, self.replayer, strategy, trace.input.batch_ops)
         self.step = Step(strategy, self.replayer, jit_compile)
         self._targets = tuple(self.session.elements(trace.targets))
         self.hooks = Hooks(hooks, self.session, [self._targets, trace.loss, self._outputs])
@@ -104,7 +105,7 @@ class Run:
         """Gives the variables their values, and returns the input."""
         session, graph = self.session, self.trace.graph
         restore_or_initialize(session, self.scaffold, checkpoint)
-        session.run(graph.get_collection(SUMMARY_WRITER_INITIALIZERS))
+        session.run(summary_writer_initializers(graph))
         unset = [
             variable.op.name
             for variable in graph.get_collection(tf1.GraphKeys.GLOBAL_VARIABLES)
@@ -130,19 +131,19 @@ class Run:
         try:
             with eager_mode():
                 run_step = functools.partial(self._run_step, iterator, steps)
-                self.hooks.around(run_step, trace.input.placeholders, [self._targets, trace.loss])
+                self.hooks.around(run_step, [self._targets, trace.loss])
         except (tf.errors.OutOfRangeError, StopIteration):
             self._coordinator.raise_requested_exception()
             return False
         return True
 
-    def request(self, effects: Sequence[Any] = (), fed: Sequence[tf.Tensor] = ()) -> Request:
+    def _request(self, effects: Sequence[Any], fed: Sequence[tf.Tensor]) -> Request:
         sent = [tensor for call, _ in self.trace.host_work for tensor in call.sources]
         return Request(
             targets=(*self._targets, *effects),
             gathered=tuple(sent),
             watched=(*self._outputs, *self._watched),
-            fed=(*self.trace.input.placeholders, *fed),
+            fed=(*self.trace.input.fed, *fed),
         )
 
     def _run_step(
@@ -155,7 +156,7 @@ class Run:
     ) -> dict[tf.Tensor, Any]:
         # A tensor stays watched, so that a hook that asks now and then causes no second trace.
         self._watched.update(dict.fromkeys(t for t in watched if t not in effects))
-        request = self.request(effects, list(feeds))
+        request = self._request(effects, list(feeds))
         request = request._replace(watched=(*request.watched, *set(watched) & set(effects)))
         values = [as_tensor(value, tensor.dtype) for tensor, value in feeds.items()]
         results = tf.nest.map_structure(_to_numpy, self._call(request, iterator, values, steps))
@@ -176,13 +177,16 @@ class Run:
     def step_function(self, request: Request, iterator: Any, looped: bool) -> Any:
         """Traces the function of (iterator, fed values, steps) that one execution calls."""
         run = self.step.loop(request, self._unfinished) if looped else self.step.single(request)
-        fed = request.fed[len(self.trace.input.placeholders) :]
+        fed = request.fed[len(self.trace.input.fed) :]
         specs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in fed]
         function = tf.function(run, autograph=False)
         return function.get_concrete_function(iterator, specs, tf.TensorSpec([], tf.int32))
 
     def _unfinished(self) -> Any:
-        """Ends a loop early if train_op counts several steps at once. A TPU cannot wait for it."""
+        """Whether the global step is short of `last_step`: train_op may add more than 1 to it.
+
+        On a TPU, a loop cannot wait for the answer, and always runs all of its steps.
+        """
         if self.last_step is None or is_tpu(self.strategy):
             return True
         return self.session.first_copies[self.trace.global_step.name] < self.last_step
@@ -197,7 +201,7 @@ class Run:
             self.steps_done += 1
 
     def sum_metric_variables(self) -> None:
-        """Metrics that were updated in the step hold one replica's counts each."""
+        """Adds every replica's metric counts to the first's, from which the metrics are read."""
         with eager_mode():
             variables = self.trace.graph.get_collection(tf1.GraphKeys.METRIC_VARIABLES)
             for name in {variable.name for variable in variables}:

@@ -19,7 +19,7 @@ class TrainSpec(NamedTuple):
 
 
 class EvalSpec(NamedTuple):
-    """`start_delay_secs` has no effect: it delayed an evaluator in another process."""
+    """How to evaluate. `start_delay_secs` has no effect: it delayed a separate process."""
 
     input_fn: Callable[..., Any]
     steps: int | None = 100
@@ -70,7 +70,7 @@ class _Evaluator(tf.train.CheckpointSaverListener):
 def train_and_evaluate(
     estimator: Trainer, train_spec: TrainSpec, eval_spec: EvalSpec
 ) -> tuple[Any, list[Any]]:
-    """Returns the last evaluation, and what each exporter returned for it."""
+    """Trains, evaluating along the way. Returns the last metrics, and their exports' paths."""
     evaluator = _Evaluator(estimator, eval_spec, train_spec.max_steps)
     estimator.train(
         train_spec.input_fn,

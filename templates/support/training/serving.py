@@ -28,7 +28,7 @@ class TensorServingInputReceiver:
 
 
 class ServingInputReceiver(TensorServingInputReceiver):
-    """A single feature reaches model_fn as `{"feature": tensor}`."""
+    """A receiver whose features are a dict: a single tensor becomes `{"feature": tensor}`."""
 
     def __init__(
         self, features: Any, receiver_tensors: Any, receiver_tensors_alternatives: Any = None
@@ -40,7 +40,7 @@ class ServingInputReceiver(TensorServingInputReceiver):
 def build_parsing_serving_input_receiver_fn(
     feature_spec: Mapping[str, Any], default_batch_size: int | None = None
 ) -> Callable[[], ServingInputReceiver]:
-    """Requests hold serialized tf.train.Examples."""
+    """A serving input function for requests that hold serialized tf.train.Examples."""
 
     def receive() -> ServingInputReceiver:
         examples = tf.placeholder(tf.string, [default_batch_size], name="input_example_tensor")
@@ -53,7 +53,7 @@ def build_parsing_serving_input_receiver_fn(
 def build_raw_serving_input_receiver_fn(
     features: Mapping[str, Any], default_batch_size: int | None = None
 ) -> Callable[[], ServingInputReceiver]:
-    """Requests hold tensors like `features`, of any batch size."""
+    """A serving input function for requests that hold tensors like those in `features`."""
 
     def placeholder(like: Any) -> tf.Tensor:
         shape = tf.TensorShape([default_batch_size]).concatenate(like.shape[1:])
@@ -96,6 +96,17 @@ class RegressionOutput(ExportOutput):
 
     def as_signature_def(self, receiver_tensors: dict[str, Any]) -> Any:
         return tf.saved_model.regression_signature_def(_examples(receiver_tensors), self.value)
+
+
+def with_default_output(outputs: dict[str, Any] | None, predictions: Any) -> dict[str, Any]:
+    """A spec's `export_outputs`, including the one that serves requests which name none."""
+    default = tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
+    outputs = outputs or {default: PredictOutput(predictions)}
+    if default not in outputs:
+        if len(outputs) > 1:
+            raise ValueError(f"One of several export_outputs must be named {default!r}.")
+        (outputs[default],) = outputs.values()
+    return outputs
 
 
 def _examples(receiver_tensors: dict[str, Any]) -> tf.Tensor:

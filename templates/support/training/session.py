@@ -24,10 +24,12 @@ def as_tensor(value: Any, dtype: tf.DType) -> tf.Tensor:
 
 
 class _Plan(NamedTuple):
+    """A traced function that computes one set of fetches."""
+
     function: Callable[..., Any]
     dtypes: list[tf.DType]
-    probes: list[str]  # variables that it asks about: are they initialized?
-    written: set[str]
+    checked: list[str]  # the variables of which it asks whether they are initialized
+    written: set[str]  # the variables that it assigns
 
 
 class LiveSession(SessionInterface):
@@ -41,11 +43,11 @@ class LiveSession(SessionInterface):
         graph: tf.Graph,
         replayer: Replayer,
         strategy: tf.distribute.Strategy,
-        batch: Collection[tf.Tensor],
+        batch_ops: Collection[tf.Operation],
     ) -> None:
         self._graph = graph
         self._replayer = replayer
-        self._batch_ops = {tensor.op for tensor in batch}
+        self.batch_ops = set(batch_ops)
         self._plans: dict[Any, _Plan] = {}
         self._by_name = {v.name: v for v in graph.get_collection(tf1.GraphKeys.GLOBAL_VARIABLES)}
         self.initialized: set[str] = set()
@@ -62,6 +64,10 @@ class LiveSession(SessionInterface):
     @property
     def graph_def(self) -> Any:
         return self._graph.as_graph_def()
+
+    @property
+    def sess_str(self) -> bytes:
+        return b""
 
     def as_default(self) -> Any:
         return tf1.Session.as_default(self)
@@ -90,6 +96,7 @@ class LiveSession(SessionInterface):
         *,
         already_run: Collection[tf.Operation] = (),
     ) -> Any:
+        """As `Session.run`. The ops in `already_run` are not run again."""
         feeds = {self._graph.as_graph_element(k).name: v for k, v in (feed_dict or {}).items()}
         wanted = [element for element in self.elements(fetches) if element not in already_run]
         values = {
@@ -115,7 +122,7 @@ class LiveSession(SessionInterface):
             if key not in self._plans:
                 self._plans[key] = self._plan(elements, list(feeds))
             plan = self._plans[key]
-            answers = [name in self.initialized for name in plan.probes]
+            answers = [name in self.initialized for name in plan.checked]
             results = plan.function(*map(as_tensor, [*feeds.values(), *answers], plan.dtypes))
             self.initialized |= plan.written
             for name in plan.written:
@@ -126,15 +133,15 @@ class LiveSession(SessionInterface):
 
     def _plan(self, elements: Sequence[Any], fed: list[str]) -> _Plan:
         ops = needed_ops(elements, fed)
-        if self._batch_ops.intersection(ops):
+        if self.batch_ops.intersection(ops):
             raise NotImplementedError(
                 f"session.run({[element.name for element in elements]}) needs a batch of input, "
                 "which only the Keras step has. Ask for it in the hook's before_run instead."
             )
         # Live variables hold zeros from the start, so the session answers this question itself.
-        probes = [op for op in ops if op.type == "VarIsInitializedOp"]
+        checks = [op for op in ops if op.type == "VarIsInitializedOp"]
         given = [self._graph.get_tensor_by_name(name) for name in fed]
-        given += [probe.outputs[0] for probe in probes]
+        given += [check.outputs[0] for check in checks]
 
         def on_host(*values: tf.Tensor) -> list[tf.Tensor]:
             feeds = {tensor.name: value for tensor, value in zip(given, values)}
@@ -144,7 +151,7 @@ class LiveSession(SessionInterface):
         return _Plan(
             tf.function(on_host, autograph=False).get_concrete_function(*signature),
             [tensor.dtype for tensor in given],
-            [probe.inputs[0].name for probe in probes],
+            [check.inputs[0].name for check in checks],
             {handle.name for op in ops for handle in written_resources(op)} & self.copies.keys(),
         )
 

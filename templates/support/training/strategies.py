@@ -1,11 +1,12 @@
-"""Where the steps run."""
+"""The tf.distribute strategies that a trainer runs its steps under."""
 
 from __future__ import annotations
 
 import tensorflow as tf
 
-from ..tpu_strategies import connect
+from ..tpu_system import connect
 from .config import RunConfig, TPURunConfig
+from .internals import eager_mode
 
 
 def tpu_strategy(config: TPURunConfig) -> tf.distribute.TPUStrategy:
@@ -13,7 +14,8 @@ def tpu_strategy(config: TPURunConfig) -> tf.distribute.TPUStrategy:
     resolver = config.cluster or tf.distribute.cluster_resolver.TPUClusterResolver(
         config.master or "local"
     )
-    return connect(resolver, num_cores=config.tpu_config.num_shards)
+    with eager_mode():
+        return connect(resolver, num_cores=config.tpu_config.num_shards)
 
 
 def default_strategy(config: RunConfig | None = None) -> tf.distribute.Strategy:

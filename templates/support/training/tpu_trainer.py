@@ -9,9 +9,9 @@ from typing import Any
 import tensorflow as tf
 
 from .config import InputPipelineConfig, TPURunConfig
-from .inputs import Layout
+from .layout import Layout
 from .run import Run
-from .specs import ModeKeys
+from .specs import ModeKeys, for_one_device
 from .strategies import count_hosts, default_strategy, is_tpu, tpu_strategy
 from .tracing import Trace
 from .trainer import Trainer
@@ -19,10 +19,10 @@ from .trainer import Trainer
 
 @dataclasses.dataclass(frozen=True)
 class TPUContext:
-    """`params["context"]`: where this call of input_fn or model_fn stands among the hosts."""
+    """`params["context"]`: the hosts and replicas, and which of them this call is for."""
 
     layout: Layout
-    call: int | None
+    call: int | None  # which call of input_fn this is, or None in model_fn
 
     @property
     def num_replicas(self) -> int:
@@ -112,14 +112,22 @@ class TPUTrainer(Trainer):
         self._export_to_tpu = export_to_tpu
         self._export_to_cpu = export_to_cpu
 
+    @property
+    def model_fn(self) -> Callable[..., Any]:
+        """The model_fn with its params bound, for one device and returning a StepSpec."""
+
+        def bound(features: Any, labels: Any, mode: str, config: Any) -> Any:
+            params = self._params_for(None, Layout(), call=None)
+            return for_one_device(self._call_model_fn(features, labels, mode, params, config))
+
+        return bound
+
     def export_saved_model(self, *args: Any, **kwargs: Any) -> bytes:
         if not self._export_to_cpu:
             raise NotImplementedError("Only the graph for CPUs and GPUs can be exported.")
         if self._export_to_tpu:
             tf.get_logger().warning("export_to_tpu: the SavedModel gets no graph tagged 'tpu'.")
         return super().export_saved_model(*args, **kwargs)
-
-    export_savedmodel = export_saved_model
 
     def strategy_for(self, mode: str) -> Any:
         if mode == ModeKeys.EVAL and not self._eval_on_tpu:

@@ -1,79 +1,17 @@
-"""Calls input_fn and model_fn, unchanged, in a graph of their own."""
+"""Calls model_fn, and sorts what it returns into the step's work and the host's."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
-import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow.compat.v1 as tf
 
 from .host_calls import HostCall
 from .inputs import Input
-from .internals import XLAControlFlowContext, tpu_shard_context
-from .specs import ModeKeys, StepSpec, check_spec
-
-
-def accepts(function: Callable[..., Any], name: str) -> bool:
-    bound = function.keywords if isinstance(function, functools.partial) else {}
-    return name in inspect.signature(function).parameters and name not in bound
-
-
-def call_by_name(function: Callable[..., Any], **available: Any) -> Any:
-    """Passes only the arguments that `function` names."""
-    return function(**{name: v for name, v in available.items() if accepts(function, name)})
-
-
-@contextlib.contextmanager
-def new_graph(seed: int | None) -> Iterator[tf.Graph]:
-    """A graph with a global step, resource variables only, and functional control flow."""
-
-    def as_resource(create: Callable[..., Any], **arguments: Any) -> Any:
-        return create(**{**arguments, "use_resource": True})
-
-    with tf.Graph().as_default() as graph, tf.variable_creator_scope(as_resource):
-        # Other code in the process may have called disable_v2_behavior.
-        had_v2_control_flow = tf.control_flow_v2_enabled()
-        tf.enable_control_flow_v2()
-        try:
-            tf.set_random_seed(seed)
-            tf.train.create_global_step()
-            yield graph
-        finally:
-            if not had_v2_control_flow:
-                tf.disable_control_flow_v2()
-
-
-@contextlib.contextmanager
-def for_xla() -> Iterator[None]:
-    """The gradients of loops are built differently for XLA, and decide while they are built."""
-    context = XLAControlFlowContext()
-    context.Enter()
-    try:
-        yield
-    finally:
-        context.Exit()
-
-
-@contextlib.contextmanager
-def averaging_gradients(replicas: int) -> Iterator[None]:
-    """Makes optimizers average over the replicas, as they did under `train_distribute`."""
-    apply_gradients = tf.train.Optimizer.apply_gradients
-
-    def apply_mean(self: Any, grads_and_vars: Any, *args: Any, **kwargs: Any) -> Any:
-        means = [
-            (None if gradient is None else tf.tpu.cross_replica_sum(gradient) / replicas, variable)
-            for gradient, variable in grads_and_vars
-        ]
-        return apply_gradients(self, means, *args, **kwargs)
-
-    tf.train.Optimizer.apply_gradients = apply_mean
-    try:
-        yield
-    finally:
-        tf.train.Optimizer.apply_gradients = apply_gradients
+from .internals import building_for_xla, tpu_shard_context
+from .specs import ModeKeys, step_spec
 
 
 def variable_handles(graph: tf.Graph) -> list[tf.Tensor]:
@@ -81,7 +19,11 @@ def variable_handles(graph: tf.Graph) -> list[tf.Tensor]:
 
 
 class Trace:
-    """One call of model_fn in the current graph, sorted into the step's work and the host's."""
+    """One call of model_fn in the current graph.
+
+    The step runs `targets`. After it, the host runs each item of `host_work` on the tensors that
+    the step sent. `replicated` names the variables of which every replica has a copy.
+    """
 
     def __init__(
         self, call_model_fn: Callable[..., Any], data: Input, mode: str, replicas: int, xla: bool
@@ -95,28 +37,28 @@ class Trace:
             if xla or replicas > 1:
                 stack.enter_context(tpu_shard_context(replicas))
             if xla:
-                stack.enter_context(for_xla())
+                stack.enter_context(building_for_xla())
             returned = call_model_fn(data.features, labels)
         self.replicated = {handle.name for handle in variable_handles(self.graph)}
         self.spec = step_spec(returned, mode)
         self.loss = None if mode == ModeKeys.PREDICT else _scalar(self.spec.loss)
 
-        # What the step runs, and what the host runs after it on the tensors it sends.
         self.targets: list[Any] = [self.spec.train_op] if mode == ModeKeys.TRAIN else []
         self.host_work: list[tuple[HostCall, Any]] = []
         self.metrics: dict[str, Any] = {}
-        apart = replicas if xla or replicas > 1 else None
+        # One replica without XLA can run the host's functions as part of its step.
+        senders = replicas if xla or replicas > 1 else None
         if getattr(returned, "host_call", None):
-            call = HostCall(*returned.host_call, replicas=apart)
-            self._schedule(call, call.outputs, apart)
+            call = HostCall(*returned.host_call, replicas=senders)
+            self._schedule(call, call.outputs, senders)
         if mode == ModeKeys.EVAL and getattr(returned, "eval_metrics", None):
-            call = HostCall(*returned.eval_metrics, replicas=apart)
-            self._schedule(call, self._add_metrics(call.outputs), apart)
+            call = HostCall(*returned.eval_metrics, replicas=senders)
+            self._schedule(call, self._add_metrics(call.outputs), senders)
         elif mode == ModeKeys.EVAL:
             self.targets += self._add_metrics(self.spec.eval_metric_ops)
 
-    def _schedule(self, call: HostCall, fetches: Any, apart: int | None) -> None:
-        if apart:
+    def _schedule(self, call: HostCall, fetches: Any, senders: int | None) -> None:
+        if senders:
             self.host_work.append((call, fetches))
         else:
             self.targets.append(fetches)
@@ -135,15 +77,6 @@ class Trace:
             self.metrics[name], update = metric
             updates.append(update)
         return updates
-
-
-def step_spec(returned: Any, mode: str) -> StepSpec:
-    # Not isinstance: a library's model_fn may use its own copy of this package.
-    spec = returned.without_host_calls() if hasattr(returned, "host_call") else returned
-    if not hasattr(spec, "eval_metric_ops"):
-        raise ValueError(f"model_fn must return a StepSpec or a TPUStepSpec, not {returned!r}.")
-    check_spec(spec, mode)
-    return spec
 
 
 def _scalar(loss: Any) -> tf.Tensor:

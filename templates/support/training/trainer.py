@@ -12,15 +12,22 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from . import fitting, results
+from .arguments import accepts, call_by_name
+from .checkpoints import saved_global_step
 from .config import RunConfig, WarmStartSettings
+from .evaluations import write_evaluation
 from .export import write_saved_model
-from .inputs import Input, Layout
+from .fitting import fit
+from .graphs import averaging_gradients, new_graph
+from .inputs import Input
 from .internals import eager_mode
+from .layout import Layout
+from .predictions import join_replicas, select_predictions, split_examples
 from .run import Run
-from .specs import ModeKeys
+from .specs import ModeKeys, step_spec
+from .standard_hooks import add_saver, standard_hooks, steps_between_hooks
 from .strategies import count_hosts, default_strategy, is_tpu
-from .tracing import Trace, accepts, averaging_gradients, call_by_name, new_graph, step_spec
+from .tracing import Trace
 
 InputFn = Callable[..., Any]
 
@@ -112,7 +119,7 @@ class Trainer:
         if steps is not None and max_steps is not None:
             raise ValueError("Give steps or max_steps, not both.")
         _check_positive(steps=steps, max_steps=max_steps)
-        if max_steps is not None and results.saved_global_step(self._model_dir) >= max_steps:
+        if max_steps is not None and saved_global_step(self._model_dir) >= max_steps:
             tf.logging.info("Not training: the checkpoint has already reached max_steps.")
             return self
         config, strategy = self._config, self.strategy_for(ModeKeys.TRAIN)
@@ -120,16 +127,15 @@ class Trainer:
         with new_graph(config.tf_random_seed):
             trace = self._trace(input_fn, ModeKeys.TRAIN, strategy)
             spec, scaffold = trace.spec, self._scaffold(trace.spec, saved)
-            given = [*(spec.training_chief_hooks or ()), *(hooks or ())]
-            given += spec.training_hooks or ()
-            together = getattr(strategy, "steps_per_execution", self.steps_per_execution)
+            given = [*spec.training_chief_hooks, *(hooks or ()), *spec.training_hooks]
+            per_execution = getattr(strategy, "steps_per_execution", self.steps_per_execution)
             if not is_tpu(strategy):
-                together = fitting.keeping_appointments(together, config, given)
-            fitting.add_saver(config, scaffold)
-            usual = fitting.standard_hooks(trace, config, scaffold, given, saving_listeners or ())
-            run = self._run(trace, strategy, scaffold, [*usual, *given])
+                per_execution = steps_between_hooks(per_execution, config, given)
+            add_saver(config, scaffold)
+            standard = standard_hooks(trace, config, scaffold, given, saving_listeners or ())
+            run = self._run(trace, strategy, scaffold, [*standard, *given])
         if trace.host_work and steps is None and max_steps is None:
-            together = 1  # an execution that runs out of input returns nothing to the host
+            per_execution = 1  # an execution that runs out of input returns nothing to the host
         tf.io.gfile.makedirs(self._model_dir)
         if saved:
             scaffold.saver.recover_last_checkpoints(saved.all_model_checkpoint_paths)
@@ -137,7 +143,7 @@ class Trainer:
             data = run.start(saved and saved.model_checkpoint_path)
             run.last_step = max_steps if steps is None else run.global_step + steps
             if run.last_step is None or run.global_step < run.last_step:
-                fitting.fit(run, data, together, callbacks, verbose)
+                fit(run, data, per_execution, callbacks, verbose)
         tf.logging.info("Loss for final step: %s.", run.loss)
         return self
 
@@ -153,14 +159,14 @@ class Trainer:
         _check_positive(steps=steps)
         strategy = self.strategy_for(ModeKeys.EVAL)
         if steps is None and strategy.num_replicas_in_sync > 1:
-            # Replicas step together, so they would leave out the last batches.
+            # Replicas step per_execution, so they would leave out the last batches.
             if is_tpu(strategy):
                 raise ValueError("evaluate needs `steps` on a TPU.")
             strategy = default_strategy()
         checkpoint = checkpoint_path or self.latest_checkpoint()
         with new_graph(self._config.tf_random_seed):
             trace = self._trace(input_fn, ModeKeys.EVAL, strategy)
-            hooks = [*(hooks or ()), *(trace.spec.evaluation_hooks or ())]
+            hooks = [*(hooks or ()), *trace.spec.evaluation_hooks]
             run = self._run(trace, strategy, self._scaffold(trace.spec, checkpoint), hooks)
         with run:
             losses = [run.loss for _ in itertools.islice(_steps(run, checkpoint), steps)]
@@ -168,7 +174,7 @@ class Trainer:
             metrics = run.session.run(trace.metrics)
             metrics["loss"] = np.float32(np.mean(losses, dtype=np.float64) if losses else 0)
             metrics["global_step"] = np.int64(run.global_step)
-        results.write_evaluation(self.eval_dir(name), metrics)
+        write_evaluation(self.eval_dir(name), metrics)
         return metrics
 
     def predict(
@@ -179,20 +185,21 @@ class Trainer:
         checkpoint_path: str | None = None,
         yield_single_examples: bool = True,
     ) -> Iterator[Any]:
+        """Yields model_fn's predictions for each example, or for each batch."""
         strategy = self.strategy_for(ModeKeys.PREDICT)
         checkpoint = checkpoint_path or self.latest_checkpoint()
         with new_graph(self._config.tf_random_seed):
             trace = self._trace(input_fn, ModeKeys.PREDICT, strategy)
-            wanted = results.select_predictions(trace.spec.predictions, predict_keys)
+            wanted = select_predictions(trace.spec.predictions, predict_keys)
             outputs = [tf.convert_to_tensor(tensor) for tensor in tf.nest.flatten(wanted)]
             padded = trace.input.rows is not None
             outputs += [trace.input.rows] if padded else []
-            hooks = [*(hooks or ()), *(trace.spec.prediction_hooks or ())]
+            hooks = [*(hooks or ()), *trace.spec.prediction_hooks]
             run = self._run(trace, strategy, self._scaffold(trace.spec, checkpoint), hooks, outputs)
         with run:
             for _ in _steps(run, checkpoint):
-                columns = results.join_replicas(run.outputs, padded)
-                for values in results.rows(columns) if yield_single_examples else [columns]:
+                columns = join_replicas(run.outputs, padded)
+                for values in split_examples(columns) if yield_single_examples else [columns]:
                     yield tf.nest.pack_sequence_as(wanted, values)
 
     def export_saved_model(
@@ -225,12 +232,26 @@ class Trainer:
                 export_dir_base, receiver, spec, checkpoint, assets_extra, **options
             )
 
-    export_savedmodel = export_saved_model
+    def export_savedmodel(
+        self,
+        export_dir_base: Any,
+        serving_input_receiver_fn: Callable[[], Any],
+        assets_extra: dict[str, str] | None = None,
+        as_text: bool = False,
+        checkpoint_path: str | None = None,
+        strip_default_attrs: bool = True,
+    ) -> bytes:
+        """The older name of `export_saved_model`, which has no `experimental_mode`."""
+        arguments = (serving_input_receiver_fn, assets_extra, as_text, checkpoint_path)
+        return self.export_saved_model(
+            export_dir_base, *arguments, strip_default_attrs=strip_default_attrs
+        )
 
     def experimental_export_all_saved_models(self, *args: Any, **kwargs: Any) -> bytes:
         raise NotImplementedError("Only the graph for prediction can be exported.")
 
     def strategy_for(self, mode: str) -> Any:
+        """The strategy that `mode` runs under. The first call may connect to the TPU."""
         if callable(self._strategy):
             with eager_mode():
                 self._strategy = self._strategy(self._config)
@@ -284,12 +305,13 @@ class Trainer:
             return self._call_model_fn(*arguments, self.config)
 
         xla = self.jit_compile or is_tpu(strategy)
-        return Trace(call_model_fn, Input(call_input_fn, layout), mode, layout.replicas, xla)
+        return Trace(call_model_fn, Input(call_input_fn, layout, xla), mode, layout.replicas, xla)
 
     def _scaffold(self, spec: Any, checkpoint: Any) -> tf.train.Scaffold:
+        """The spec's scaffold, after arranging a warm start if there is no checkpoint."""
         if self._warm_start_settings and not checkpoint:
             tf.train.warm_start(*self._warm_start_settings)
-        return spec.scaffold or tf.train.Scaffold()
+        return spec.scaffold
 
     def _run(
         self, trace: Trace, strategy: Any, scaffold: Any, hooks: Any, outputs: Any = ()
@@ -304,7 +326,7 @@ class Trainer:
 
 
 def _steps(run: Run, checkpoint: str | None) -> Iterator[None]:
-    """Runs one step after another, until the input ends or a hook says stop."""
+    """Runs one step after another, until the input ends or a hook requests a stop."""
     data = run.start(checkpoint)
     with eager_mode():
         iterator = iter(data)

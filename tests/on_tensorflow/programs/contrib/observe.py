@@ -4,7 +4,7 @@
 
 A case is a function `case_*(contrib)`, run in a graph of its own. On TensorFlow 1.15 `contrib` is
 the real thing. Elsewhere each name is looked up in tpumigrate's table, so that a case tests the
-verdict and the replacement together.
+table's entry and the replacement together.
 """
 
 import functools

@@ -1,4 +1,4 @@
-"""Traces the steps under the real TPUStrategy, with a stand-in for the hardware. Prints JSON."""
+"""Traces the steps under the real TPUStrategy, with fake hardware. Prints JSON."""
 
 import collections
 import json

@@ -489,6 +489,79 @@ def bfloat16(api, folder):
     return weights(tpu_model(api, model_fn, folder).train(rows, steps=3))
 
 
+def regression(api):
+    def model_fn(features, labels, mode):
+        guess = tf.reduce_sum(features["x"] * tf.get_variable("w", [3], initializer=fixed), 1)
+        loss = tf.losses.mean_squared_error(labels, guess)
+        optimizer = tf.train.GradientDescentOptimizer(0.01)
+        return api.EstimatorSpec(
+            mode, loss=loss, train_op=optimizer.minimize(loss, tf.train.get_global_step())
+        )
+
+    return model_fn
+
+
+@scenario
+def input_fn_that_returns_tensors(api, folder):
+    """Its ops run in the step, so that summaries and hooks neither miss nor use up a batch."""
+    logged, fed = [], {}
+
+    def observed():
+        batches = tf.data.Dataset.from_tensor_slices((X, Y)).batch(6)
+        x, y = tf.data.make_one_shot_iterator(batches).get_next()
+        tf.summary.scalar("peak", tf.reduce_max(x))
+        return {"x": x}, tf.identity(y, name="truth")
+
+    def from_python():
+        rows = iter(X)
+        x = tf.reshape(tf.py_func(lambda: next(rows), [], tf.float32), [1, 3])
+        tf.summary.scalar("peak", tf.reduce_max(x))
+        return {"x": x}, Y[:1]
+
+    def placeholder():
+        fed[tf.placeholder(tf.float32, [None, 3], "x")] = X
+        return {"x": next(iter(fed))}, tf.constant(Y)
+
+    inputs = {
+        "observed": (observed, [tf.train.LoggingTensorHook(["truth"], 1, formatter=logged.append)]),
+        "from Python": (from_python, []),
+        "fed by a hook": (placeholder, [tf.train.FeedFnHook(lambda: fed)]),
+        "by step": (lambda: ({"x": X * tf.to_float(tf.train.get_global_step())}, Y), []),
+        "no tensors": (lambda **params: ({"x": X, "name": "text", **params}, Y), []),
+    }
+    found = {"logged": logged}
+    for name, (input_fn, hooks) in inputs.items():
+        config = api.RunConfig(os.path.join(folder, name), save_summary_steps=1)
+        model = api.Estimator(regression(api), config=config).train(input_fn, hooks, steps=4)
+        found[name] = [weights(model), summaries(model.model_dir)]
+    return found
+
+
+@scenario
+def a_model_fn_that_wraps_another(api, folder):
+    seen = []
+    inner = classifier(api, lambda **_: {"training_hooks": []})
+
+    def noting_params(features, labels, mode, params):
+        spec = inner(features, labels, mode, params)
+        seen.append([dict(params), repr(spec.training_hooks)])
+        return spec
+
+    def model_fn(features, labels, mode, config):
+        spec = wrapped.model_fn(features, labels, mode, config)._replace(evaluation_hooks=[])
+        seen.append([sorted(spec.predictions), sorted(spec.eval_metric_ops)])
+        seen.append([repr(spec.evaluation_hooks), spec.scaffold.saver])
+        seen.append([sorted(spec.export_outputs or ()), config.cluster_spec.as_dict()])
+        return spec
+
+    wrapped = tpu_model(api, noting_params, folder)
+    model = api.Estimator(model_fn, folder).train(lambda: rows({"batch_size": 4}), steps=1)
+    with tf.Graph().as_default():
+        receiver = api.build_raw_serving_input_receiver_fn({"x": tf.constant(X, name="x")})
+    model.export_savedmodel(os.path.join(folder, "export"), receiver, None, False, None, True)
+    return seen
+
+
 def plain(value):
     """`value` with lists and Python's numbers in place of NumPy's."""
     if isinstance(value, dict):

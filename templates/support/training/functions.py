@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from .internals import runtime
+from .internals import register_function
 
 _REPLICA_SEED_STRIDE = 1_000_003
 # Far above the keys that tf.distribute gives its own collectives.
@@ -23,6 +23,7 @@ def reseed(node: tf.NodeDef, replica: int) -> None:
 
 
 def called_functions(node: tf.NodeDef) -> Iterator[Any]:
+    """The attributes of `node` that name a function."""
     for value in node.attr.values():
         if value.HasField("func"):
             yield value.func
@@ -36,13 +37,15 @@ def rename_calls(node: tf.NodeDef, names: Mapping[str, str]) -> None:
         function.name = names.get(function.name, function.name)
 
 
-class Library:
+class FunctionLibrary:
+    """The functions of a finished graph, ready to be copied into another."""
+
     def __init__(self, graph: tf.Graph, replicas: int) -> None:
         whole = graph.as_graph_def()
         self._source = tf.GraphDef(library=whole.library, versions=whole.versions)
         self._functions = {f.signature.name: f for f in self._source.library.function}
         self._replicas = replicas
-        self._keys: dict[tuple[str, str], int] = {}
+        self._instance_keys: dict[tuple[str, str], int] = {}
 
     def reachable(self, nodes: list[tf.NodeDef]) -> list[Any]:
         """The definitions of the functions that `nodes` call, directly or not."""
@@ -77,8 +80,7 @@ class Library:
                 self._adapt(function, replica, names)
         tf.import_graph_def(adapted)
         for function in adapted.library.function:
-            if not runtime().has_function(function.signature.name):
-                runtime().add_function_def(function)
+            register_function(function)
         return names
 
     def _adapt(self, function: Any, replica: int, names: Mapping[str, str]) -> None:
@@ -90,7 +92,10 @@ class Library:
         function.signature.name = names[function.signature.name]
 
     def _sum_without_tpu(self, function: Any, node: tf.NodeDef) -> None:
-        """A strategy's all_reduce cannot be called inside a conditional; a collective op can."""
+        """Replaces a CrossReplicaSum with a collective op.
+
+        A strategy's all_reduce cannot be called inside a conditional or a loop.
+        """
         value, groups, *controls = node.input
         del node.input[:]
         if self._replicas == 1:
@@ -100,7 +105,7 @@ class Library:
         for other in function.node_def:
             if other.name == groups.split(":")[0] and other.op == "Const":
                 check_one_group(node.name, tf.make_ndarray(other.attr["value"].tensor))
-        instance = self._keys.setdefault(
+        instance = self._instance_keys.setdefault(
             (function.signature.name, node.name), next(_collective_keys)
         )
         arguments = {

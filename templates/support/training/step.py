@@ -1,13 +1,11 @@
-"""The Keras model whose step is a copy of the traced graph."""
+"""Runs a copy of the traced graph on every replica, once or in a loop."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-import tf_keras
 
 from .replay import Replayer
 from .strategies import is_tpu
@@ -23,13 +21,15 @@ class Request(NamedTuple):
 
 
 class Results(NamedTuple):
-    steps: Any
+    """The values that a `Request` asked for."""
+
+    steps: Any  # how many were run
     gathered: list[list[Any]]  # by tensor, then replica, then step
     watched: list[list[Any]]  # by tensor, then replica
 
 
 class Step:
-    """Builds the functions that run the step, once or in a loop, on every replica."""
+    """Builds the Python functions that a `Run` turns into tf.functions."""
 
     def __init__(self, strategy: tf.distribute.Strategy, replayer: Replayer, jit: bool) -> None:
         self._strategy = strategy
@@ -63,6 +63,8 @@ class Step:
         return [list(self._strategy.experimental_local_results(result)) for result in results]
 
     def single(self, request: Request) -> Callable[..., Results]:
+        """A function that runs one step. It takes `count` only to match `loop`."""
+
         def run(iterator: Any, feeds: Any, count: tf.Tensor) -> Results:
             results = self.on_all_replicas(request, iterator, feeds)
             split = len(request.gathered)
@@ -72,6 +74,7 @@ class Step:
         return run
 
     def loop(self, request: Request, unfinished: Callable[[], Any]) -> Callable[..., Results]:
+        """A function that runs up to `count` steps, for as long as `unfinished()` holds."""
         split = len(request.gathered)
 
         def run(iterator: Any, feeds: Any, count: tf.Tensor) -> Results:
@@ -109,28 +112,3 @@ def _shaped(value: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
     value = tf.identity(value)
     value.set_shape(like.shape)
     return value
-
-
-class StepModel(tf_keras.Model):
-    """Gives Keras the variables and the train function. Create it under `strategy.scope()`.
-
-    `execute(iterator, steps)` runs that many steps and returns the logs.
-    """
-
-    def __init__(
-        self, variables: Sequence[tf.Variable], execute: Callable[[Any, int], Mapping[str, Any]]
-    ) -> None:
-        super().__init__(name="model_fn")
-        self.graph_variables = list(variables)
-        self._execute = execute
-        self.built = True
-
-    def make_train_function(self, force: bool = False) -> Callable[[Any], Mapping[str, Any]]:
-        return functools.partial(StepModel._train_function, self)
-
-    def _train_function(self, iterator: Any) -> Mapping[str, Any]:
-        # Keras lowers this for the last execution, when fewer steps remain.
-        steps = int(self._steps_per_execution.numpy())
-        logs = self._execute(iterator, steps)
-        self._train_counter.assign_add(steps)  # the TensorBoard callback's step
-        return logs

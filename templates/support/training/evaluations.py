@@ -1,47 +1,16 @@
-"""Predictions, evaluations and steps, on their way to the caller and to the disk."""
+"""Writes the results of `evaluate` as event files, and reads them back."""
 
 from __future__ import annotations
 
 import collections
 import numbers
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 from google.protobuf.message import DecodeError
-
-
-def saved_global_step(model_dir: str) -> int:
-    """The global step of the latest checkpoint, or 0 if there is none."""
-    checkpoint = tf.train.latest_checkpoint(model_dir)
-    return int(tf.train.load_variable(checkpoint, tf.GraphKeys.GLOBAL_STEP)) if checkpoint else 0
-
-
-def select_predictions(predictions: Any, keys: Sequence[str] | None) -> Any:
-    if not keys:
-        return predictions
-    if not isinstance(predictions, dict):
-        raise ValueError("predict_keys needs predictions to be a dict.")
-    selected = {key: value for key, value in predictions.items() if key in keys}
-    if not selected:
-        raise ValueError(f"None of {keys} is among the predictions {list(predictions)}.")
-    return selected
-
-
-def join_replicas(outputs: list[list[Any]], padded: bool) -> list[Any]:
-    """One array for each output. If `padded`, the last output counts each replica's real rows."""
-    if not padded:
-        return [only for (only,) in outputs]
-    *columns, real = outputs
-    return [np.concatenate([part[:n] for part, n in zip(column, real)]) for column in columns]
-
-
-def rows(columns: list[Any]) -> Iterator[Any]:
-    if len({len(column) for column in columns}) > 1:
-        raise ValueError("The predictions differ in length; pass yield_single_examples=False.")
-    return zip(*columns)
 
 
 def write_evaluation(folder: str, metrics: Mapping[str, Any]) -> None:
