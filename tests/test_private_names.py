@@ -20,10 +20,10 @@ NAMED_TUPLE_API = {"_asdict", "_fields", "_make", "_replace"}
 
 
 def defined_names(tree):
-    """The functions and methods that a module defines, and the attributes that it sets on self."""
+    """The functions and variables that a module defines, and the attributes it sets on self."""
     for node in ast.walk(tree):
         match node:
-            case ast.FunctionDef(name=name):
+            case ast.FunctionDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
                 yield name
             case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
                 yield name
