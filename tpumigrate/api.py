@@ -1,4 +1,4 @@
-"""The Python API. Each function imports what it needs, since libcst takes half a second."""
+"""The Python API. Each function imports what it needs, so that importing the package is quick."""
 
 import errno
 import os

@@ -46,7 +46,7 @@ class Module(Scopes):
         """Resolve names through the project's other modules from now on."""
         if reexports or self._reexports:
             self._reexports, self._targets, self._roots = reexports, {}, {}
-            for cached in ("import_roots", "calls", "references"):
+            for cached in ("import_roots", "calls", "references", "referenced_names"):
                 vars(self).pop(cached, None)
 
     def name_of(self, node: ast.AST) -> str | None:
@@ -138,14 +138,21 @@ class Module(Scopes):
             for reference in self._references_from(identifier)
         ]
 
+    @cached_property
+    def referenced_names(self) -> set[str]:
+        return {reference.name for reference in self.references}
+
     def _references_from(self, identifier: str) -> Iterator[Reference]:
         everywhere = [self.target_of(binding) for binding in self.all_bindings(identifier)]
         leads_in = any(name and is_tensorflow(name) for name in everywhere)
         if not (leads_in or self._reexports or self.star_imports):
             return
+        # Nearly always it is imported once, and then every use has that meaning.
+        only = self.all_bindings(identifier)
+        fixed = everywhere[0] if len(only) == 1 and only[0].scope is self.root else None
         for root, nodes, attributes in self.chains(identifier):
-            bindings = self.bindings(root)
-            held = self._roots[root] = self._root_name(root)
+            bindings = only if fixed else self.bindings(root)
+            held = self._roots[root] = fixed or self._root_name(root)
             if held is None:
                 for name in filter(None, map(self.target_of, bindings)):
                     if is_tensorflow(name):

@@ -16,7 +16,11 @@ MAX_DEPTH = 1_500
 _TOO_SHORT_TO_CRASH = 50_000
 
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment", "conversion", "level"}
-_CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: (), ast.alias: ()}
+_GROUPS = ast.AST.__subclasses__()
+_CHILD_FIELDS = {
+    kind: tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
+    for kind in [*_GROUPS, *(kind for group in _GROUPS for kind in group.__subclasses__())]
+} | {ast.Constant: (), ast.alias: ()}
 
 
 class TooDeep(Exception):
@@ -48,27 +52,30 @@ class Tree:
                 return
         raise TooDeep
 
-    def _index(self, level: list[ast.AST]) -> list[ast.AST]:
+    def _index(self, level: list[Any]) -> list[ast.AST]:
         """Record one level of nodes and return the next. The hottest loop in the tool."""
         parents, by_type, syntax = self.parents, self._by_type, ast.AST
-        below = []
+        below: list[ast.AST] = []
+        add, name, attribute = below.append, ast.Name, ast.Attribute
         for node in level:
             kind = type(node)
             by_type[kind].append(node)
-            fields = _CHILD_FIELDS.get(kind)
-            if fields is None:
-                fields = tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
-                _CHILD_FIELDS[kind] = fields
-            for field in fields:
+            if kind is name:  # with attributes, half of all nodes
+                continue
+            if kind is attribute:
+                parents[node.value] = node
+                add(node.value)
+                continue
+            for field in _CHILD_FIELDS[kind]:
                 value = getattr(node, field)
                 if type(value) is list:
                     for child in value:
                         if isinstance(child, syntax):
                             parents[child] = node
-                            below.append(child)
+                            add(child)
                 elif isinstance(value, syntax):
                     parents[value] = node
-                    below.append(value)
+                    add(value)
         return below
 
     def nodes(self, kind: type[Node]) -> list[Node]:

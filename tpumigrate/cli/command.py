@@ -1,6 +1,7 @@
 """The command: migrate, then check, write and show the result."""
 
 import errno
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -126,13 +127,17 @@ def _check_destinations(report: Path | None, json: Path | None, prints_code: boo
 def _migrate(
     paths: tuple[Path, ...], stdin: bytes | None, flags: dict[str, Any]
 ) -> tuple[Settings, Migration]:
-    from tpumigrate.engine import pipeline  # libcst takes half a second to import
+    from tpumigrate.engine import pipeline  # slow to import, and not needed for --help
+    from tpumigrate.engine.interpreter import tuned_for_trees
 
     try:
         settings = pipeline.settings_for(paths, flags)
         if stdin is not None:
             return settings, pipeline.migrate_alone(stdin, "stdin.py", settings)
-        return settings, pipeline.migrate_paths(paths, settings, terminal.progress)
+        with tuned_for_trees():
+            migration = pipeline.migrate_paths(paths, settings, terminal.progress)
+            gc.freeze()  # the process ends soon, sooner than it would collect the analysis
+        return settings, migration
     except (SettingsError, ChildProcessError) as error:
         raise Refusal(str(error)) from None
 

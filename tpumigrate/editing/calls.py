@@ -1,13 +1,14 @@
 """Small libcst edits of calls that keep the call's layout."""
 
-import libcst as cst
+from __future__ import annotations
 
-_TIGHT_EQUALS = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+from tpumigrate.editing import cst
 
 
 def append_keyword(call: cst.Call, keyword: str, code: str) -> cst.Call:
     """Add `keyword=code` as the last argument, on its own line if the others have theirs."""
-    added = cst.Arg(cst.parse_expression(code), cst.Name(keyword), _TIGHT_EQUALS)
+    equals = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+    added = cst.Arg(cst.parse_expression(code), cst.Name(keyword), equals)
     if not call.args:
         return call.with_changes(args=[added])
     *others, last = call.args

@@ -2,6 +2,7 @@
 
 import ast
 import textwrap
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tpumigrate.analysis.context import ProjectContext
@@ -29,9 +30,9 @@ class Editor:
     """An edit is recorded under the last fix or manual finding that its handler reported."""
 
     def __init__(
-        self, module: Module, context: ProjectContext, settings: Settings, home: Home
+        self, module: Module, context: ProjectContext, settings: Settings, home: Callable[[], Home]
     ) -> None:
-        """`home` is where this file finds its support modules."""
+        """`home` tells where this file finds its support modules."""
         self.module, self.settings, self.target = module, settings, settings.target
         self.project, self.versions = context.project, context.versions
         self.version = context.versions.of.get(module.path)

@@ -1,11 +1,13 @@
 """Runs a libcst transform on one expression or statement, given as text."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
-import libcst as cst
+from tpumigrate.editing import cst
 
-Transform = Callable[[Any], cst.CSTNode]
+Transform = Callable[[Any], "cst.CSTNode"]
 
 
 def rewrite_expression(code: str, transform: Transform) -> str:

@@ -1,11 +1,12 @@
 """Writes import statements."""
 
-import ast
+from __future__ import annotations
 
-import libcst as cst
+import ast
 
 from tpumigrate.analysis.support_location import Home
 from tpumigrate.config.support import PACKAGE
+from tpumigrate.editing import cst
 from tpumigrate.editing.splice import Splice
 from tpumigrate.names.spelling import V1, is_within
 

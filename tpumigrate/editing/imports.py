@@ -3,7 +3,7 @@
 import ast
 import keyword
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import count
 
@@ -45,12 +45,12 @@ class Imports:
         module: Module,
         splice: Splice,
         statements: Statements,
-        home: Home,
+        home: Callable[[], Home],
         shared: Iterable[str],
     ) -> None:
         """`shared` holds the names that other files may take from this one."""
         self._module, self._splice, self._statements = module, splice, statements
-        self.home = home
+        self._home = home
         self.modules: set[str] = set()
         """Everything that the edits import, support modules as `tpu_support.name`."""
         self._rebound: dict[Binding, str | None] = {}
@@ -157,7 +157,7 @@ class Imports:
 
     def _statement(self, module: str, member: str, local: str) -> str:
         self.modules.add(module)
-        return import_statement(module, member, local, self.home)
+        return import_statement(module, member, local, self._home())
 
     def _names_at(self, at: ast.AST) -> list[tuple[str, set[str]]]:
         """The imported names that are in force at a node, with what each may stand for."""

@@ -8,7 +8,8 @@ from typing import Any
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
 from tpumigrate.analysis.facts import Facts, collect_facts
-from tpumigrate.analysis.support_location import Home, home_for
+from tpumigrate.analysis.project import Project
+from tpumigrate.analysis.support_location import home_for
 from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.config.settings import Settings
@@ -49,9 +50,10 @@ class FileWorker:
         self._in_memory, self._editable = in_memory, editable
         self._drafts: dict[Path, Draft] = {}
         self._left_alone: dict[Path, Outcome] = {}
-        self._homes: dict[Path, Home] = {}
+        self._seen_by_rules: set[Path] = set()
         self._parsed = ParsedModules()
         self._context: ProjectContext
+        self._original: Project
 
     @cached_property
     def _rules(self) -> list[Rule]:
@@ -84,6 +86,8 @@ class FileWorker:
 
     def set_context(self, context: ProjectContext) -> None:
         self._context = context
+        if context.is_first_pass:
+            self._original = context.project
 
     def edit(self, path: Path) -> set[str]:
         """Run the rules once. Returns the names of those that changed the file."""
@@ -126,20 +130,21 @@ class FileWorker:
         file, text = apply_rules(rules, plugins, draft, partial(self._editor, draft))
         changed_by = {edit.finding.rule for edit in file.splice.edits if text != draft.text}
         draft.advance(text, file.findings, file.splice.edits)
+        self._seen_by_rules.add(draft.source.path)
         draft.imported |= file.imports.modules
         return changed_by
 
     def _editor(self, draft: Draft) -> Editor:
         path, project = draft.source.path, self._context.project
-        if path not in self._homes:  # the imports that a pass adds must not move it
-            self._homes[path] = home_for(project, path)
+        # From the original imports: those that a pass adds must not move the support package.
+        home = partial(home_for, self._original, path)
         module = self._parsed.take(path, draft.text)
         module.follow_reexports(project.reexports(path))
-        return Editor(module, self._context, self._settings, self._homes[path])
+        return Editor(module, self._context, self._settings, home)
 
     def _update_notebook_setup(self, draft: Draft) -> None:
         notebook, settings = draft.source.document, self._settings
-        if not isinstance(notebook, Notebook) or draft.source.path not in self._homes:
+        if not isinstance(notebook, Notebook) or draft.source.path not in self._seen_by_rules:
             return
         if Suppressions(draft.text).allow(NOTEBOOK_SETUP, settings):
             findings = update_notebook_setup(notebook, draft.imported, settings.target)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tpumigrate.analysis.context import ProjectContext
 from tpumigrate.codemods.file_rules import FILE_ERROR, PLUGIN_ERROR, SYMBOLIC_LINK
 from tpumigrate.config.pyproject import checked, read_settings
 from tpumigrate.config.settings import Settings
@@ -22,6 +23,7 @@ from tpumigrate.environment.dependency_files import (
 from tpumigrate.files.discovery import Inventory, project_root, take_inventory
 from tpumigrate.files.selection import Selection
 from tpumigrate.names.replacements import api_name
+from tpumigrate.names.spelling import support_name
 
 
 def _silent(results: Iterator[Any], _length: int, _label: str) -> Iterable[Any]:
@@ -84,11 +86,20 @@ def _migrate_project(
     original, migrated = passes.run(progress)
     imported = {path: outcome.imported for path, outcome in migrated.items()}
     support = update_support(original.project, inventory, selection, imported, settings)
+    _count_earlier_imports(original, migrated)
     dependencies, to_install = update_dependencies(
         dependency_files, selection, original.versions.of, migrated, settings
     )
     skipped = _report_skipped(inventory, selection, settings)
     migration.add([*migrated.values(), *support, *dependencies, skipped], to_install, len(editable))
+
+
+def _count_earlier_imports(original: ProjectContext, migrated: Mapping[Path, Outcome]) -> None:
+    """The libcst command, or a run that was cut short, may have added imports but no packages."""
+    for path, outcome in migrated.items():
+        if original.versions.of.get(path) == "tf1" and path in original.project.facts:
+            names = (imported.name for imported in original.project.facts[path].imports)
+            outcome.imported |= {support_name(name) or name for name in names}
 
 
 def _report_skipped(inventory: Inventory, selection: Selection, settings: Settings) -> Outcome:

@@ -48,7 +48,9 @@ def apply_rules(
 def _run(rules: Sequence[Rule], file: Editor) -> Edited:
     run_rules(rules, file)
     text = file.finish()
-    if file.splice.edits:
+    edited_by = {edit.finding.rule for edit in file.splice.edits}
+    if edited_by and not any(r.needs_another_pass and r.name in edited_by for r in rules):
+        # No further pass will parse this result.
         try:
             parse(_edited_part(file, text))
         except SyntaxError:

@@ -49,7 +49,7 @@ class Workers(Generic[Worker]):
         count = min(jobs or usable_cores(), len(paths) // _FEWEST_WORTH_A_PROCESS)
         if count < 2:
             return
-        # A forked process already has libcst and the tables, which take half a second to load.
+        # A forked process already has the rules and the tables, which are slow to load.
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
         for _ in range(count):
             ours, theirs = context.Pipe()

@@ -1,12 +1,13 @@
 """Turns `contrib.data`'s batch-and-drop transformations into `Dataset` methods."""
 
-import ast
+from __future__ import annotations
 
-import libcst as cst
+import ast
 
 from tpumigrate.analysis.feature_checks import is_feature_checked
 from tpumigrate.analysis.tree import argument, unpacks_arguments
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.editing import cst
 from tpumigrate.editing.calls import append_keyword
 from tpumigrate.editing.editor import Editor
 
@@ -29,7 +30,7 @@ _METHODS = {"batch_and_drop_remainder": "batch", "padded_batch_and_drop_remainde
 @RULE.on(ast.Module)
 def use_dataset_method(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    for use in module.references:
+    for use in module.references if "_drop_remainder" in module.text else ():
         method = _METHODS.get(use.name.rpartition(".")[2])
         call = module.parents[use.nodes[-1]]
         if not (method and use.certain and use.name.startswith("tensorflow.contrib.data.")):

@@ -1,10 +1,11 @@
 """TPU spellings from TensorFlow 2.0 to 2.2."""
 
+from __future__ import annotations
+
 import ast
 
-import libcst as cst
-
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.editing import cst
 from tpumigrate.editing.calls import rename_keyword
 from tpumigrate.editing.editor import Editor
 from tpumigrate.names.spelling import compat_version, without_compat

@@ -26,11 +26,16 @@ _TAKE_A_DOTTED_NAME = {"import_module", "__import__", "patch", "LazyLoader"}
 
 @RULE.on(ast.Module)
 def report_uses(file: Editor, _root: ast.Module) -> None:
+    missing = {name for name in file.module.referenced_names if _is_missing(file, name)}
     for use in file.module.references:
-        node = use.nodes[-1]
-        checked_at_import = len(use.nodes) == 1 or _is_missing(file, use.held)
-        if _is_missing(file, use.name) and use.certain and not checked_at_import:
-            if isinstance(getattr(node, "ctx", None), ast.Load) and node not in file.claimed:
+        if use.name in missing and use.certain:
+            node = use.nodes[-1]
+            checked_at_import = len(use.nodes) == 1 or _is_missing(file, use.held)
+            if (
+                not checked_at_import
+                and isinstance(getattr(node, "ctx", None), ast.Load)
+                and node not in file.claimed
+            ):
                 _report(file, node, use.name)
 
 

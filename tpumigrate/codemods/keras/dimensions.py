@@ -1,14 +1,15 @@
 """Makes code that expects `Dimension` objects work with integers too."""
 
+from __future__ import annotations
+
 import ast
 import re
-
-import libcst as cst
 
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.shapes import Shapes
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 
 RULE = Rule(

@@ -1,14 +1,15 @@
 """Writes the driver's calls in TensorFlow 2's terms."""
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Callable
 from functools import partial
 
-import libcst as cst
-
 from tpumigrate.analysis.keras_programs import spellings
 from tpumigrate.analysis.tree import argument, unpacks_arguments
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.editing import cst
 from tpumigrate.editing.calls import append_keyword, rename_keyword
 from tpumigrate.editing.editor import Editor
 

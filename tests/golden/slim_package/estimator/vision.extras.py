@@ -1,6 +1,6 @@
 import tensorflow.compat.v1 as tf
-from vision.tpu_support import dead_ends
-factorization = dead_ends.unavailable("tf.contrib.factorization")
+from vision.tpu_support import unavailable
+factorization = unavailable.unavailable("tf.contrib.factorization")
 
 tf.disable_v2_behavior()
 

@@ -10,7 +10,8 @@ from tpumigrate.names.replacements import replacement_for
 
 
 def replace_names(file: Editor, _root: ast.Module) -> None:
-    uses = [use for use in file.module.references if replacement_for(use.name, file.target)]
+    moved = {name for name in file.module.referenced_names if replacement_for(name, file.target)}
+    uses = [use for use in file.module.references if use.name in moved]
     unchanged = replace_bindings(file, uses)
     for use in uses:
         if use not in unchanged and use.nodes[0] not in file.claimed:

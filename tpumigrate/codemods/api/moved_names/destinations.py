@@ -7,7 +7,7 @@ from tpumigrate.names.replacements import Replacement, extend, replacement_for
 from tpumigrate.names.shims import has_shim
 from tpumigrate.names.spelling import shim_for, short
 
-_UNAVAILABLE = "tpu_support.dead_ends:unavailable"
+_UNAVAILABLE = "tpu_support.unavailable:unavailable"
 
 
 def replacement_of(file: Editor, name: str) -> Replacement:
