@@ -19,7 +19,7 @@ AWKWARD = {
     "latin1.py": f"# coding: latin-1\n# é\n{FIXABLE}".encode("latin-1"),
     "bom.py": FIXABLE.encode("utf-8-sig"),
     "sub/same_name_as_its_parent.py": FIXABLE,
-    "facade.py": "import tensorflow as tf\n\nprint(tf.contrib.tpu)\n",
+    "shim.py": "import tensorflow as tf\n\nprint(tf.contrib.tpu)\n",
     "requirements.txt": "tensorflow==1.15",
 }
 

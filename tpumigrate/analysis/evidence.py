@@ -54,9 +54,9 @@ def gather_evidence(module: Module) -> Evidence:
     uses = defaultdict(list)
     for reference in module.references:
         if reference.certain:
-            uses[reference.name, reference.held].append(reference.nodes[-1])
-    for (name, held), nodes in uses.items():
-        _add_name_as_written(name, held, evidence)
+            uses[reference.name, reference.base].append(reference.nodes[-1])
+    for (name, base), nodes in uses.items():
+        _add_name_as_written(name, base, evidence)
         _add_uses(module, name, nodes, evidence)
     for name in _ENABLES_EAGER:
         for call in module.calls.get(name, ()):
@@ -72,13 +72,13 @@ def gather_evidence(module: Module) -> Evidence:
     return evidence
 
 
-def _add_name_as_written(name: str, held: str, evidence: Evidence) -> None:
-    """Habits, which count wherever they stand. `held` is what the name's first part stands for."""
+def _add_name_as_written(name: str, base: str, evidence: Evidence) -> None:
+    """Habits, which count wherever they stand. `base` is what the name's first part stands for."""
     plain = without_compat(name)
-    if plain == "tensorflow.disable_v2_behavior" and compat_version(held) == "v1":
+    if plain == "tensorflow.disable_v2_behavior" and compat_version(base) == "v1":
         evidence.keeps_v1_behavior = True
     elif plain != _ENABLES_V2 and (
-        plain in _USUAL_IN_TF2 or (compat_version(name) and not compat_version(held))
+        plain in _USUAL_IN_TF2 or (compat_version(name) and not compat_version(base))
     ):
         evidence.looks_like_tf2 = True
 

@@ -23,10 +23,12 @@ def is_public(module: Module, binding: Binding, is_used_here: bool) -> bool:
 
 def is_used_by_other_files(project: Project, module: Module, binding: Binding) -> bool:
     """For a binding that holds a TensorFlow name."""
-    return binding.scope is module.root and binding.name in project.taken_from.get(module.path, ())
+    return binding.scope is module.root and binding.name in project.reexports_in_use.get(
+        module.path, ()
+    )
 
 
 def members_used_through_reexports(project: Project, tensorflow_module: str) -> list[str]:
     """The names inside a TensorFlow module that any file reaches through another file."""
-    names = {name for borrowed in project.borrowed.values() for name in borrowed}
+    names = {name for used in project.uses_reexported.values() for name in used}
     return [name for name in names - {tensorflow_module} if is_within(name, tensorflow_module)]

@@ -21,7 +21,7 @@ class Facts:
     imports: tuple[Import, ...]
     exports: dict[str, str]
     """Module-level names that stand for something imported, and their dotted names."""
-    foreign_names: frozenset[str]
+    other_imported_names: frozenset[str]
     """Every dotted name used that does not start in TensorFlow."""
     evidence: Evidence
     is_script: bool
@@ -39,7 +39,7 @@ def collect_facts(module: Module) -> Facts:
         for alias in statement.names
     )
     exports: dict[str, str] = {}
-    foreign = {imported.name for imported in imports}
+    others = {imported.name for imported in imports}
     for identifier in module.import_roots:
         bindings = module.all_bindings(identifier)
         for binding in bindings:
@@ -47,18 +47,18 @@ def collect_facts(module: Module) -> Facts:
             if target and binding.scope is module.root:
                 exports.setdefault(identifier, target)
             if target and not is_tensorflow(target):
-                foreign.update(target + rest for _, _, rest in module.chains(identifier))
+                others.update(target + rest for _, _, rest in module.chains(identifier))
     for prefix in module.star_imports:
         for identifier in module.loads:
             if not module.all_bindings(identifier):
-                foreign.update(prefix + identifier + rest for *_, rest in module.chains(identifier))
+                others.update(prefix + identifier + rest for *_, rest in module.chains(identifier))
     is_script = module.path.suffix != ".py" or any(
         isinstance(module.parents[name], ast.Compare) for name in module.loads.get("__name__", ())
     )
     return Facts(
         imports,
         exports,
-        frozenset(name for name in foreign if not is_tensorflow(name)),
+        frozenset(name for name in others if not is_tensorflow(name)),
         gather_evidence(module),
         is_script,
     )

@@ -22,15 +22,18 @@ class Reference:
     name: str
     nodes: list[ast.expr]
     """The root `Name`, then each `Attribute` around it."""
-    held: str
-    """What the root stands for, or the first link that TensorFlow's names go on from."""
+    base: str
+    """The TensorFlow name that the chain starts from: `tensorflow.nn` in `nn.relu`, and also in
+    `utils.nn.relu` if `utils` imports it."""
     bindings: list[Binding]
-    """Those of the root; empty after a star import."""
+    """Where the root `Name` gets its value. Empty if it comes from a star import."""
     certain: bool = True
     """False where the root may hold something else."""
     reexported: bool = False
+    """True if it reaches TensorFlow through another of the project's modules."""
 
     def node_without(self, attributes: int) -> ast.expr:
+        """The part of the chain that is left without its last attributes."""
         return self.nodes[max(0, len(self.nodes) - 1 - attributes)]
 
 
@@ -143,25 +146,25 @@ class Module(Scopes):
         return {reference.name for reference in self.references}
 
     def _references_from(self, identifier: str) -> Iterator[Reference]:
-        everywhere = [self.target_of(binding) for binding in self.all_bindings(identifier)]
-        leads_in = any(name and is_tensorflow(name) for name in everywhere)
-        if not (leads_in or self._reexports or self.star_imports):
+        targets = [self.target_of(binding) for binding in self.all_bindings(identifier)]
+        is_tensorflow_alias = any(name and is_tensorflow(name) for name in targets)
+        if not (is_tensorflow_alias or self._reexports or self.star_imports):
             return
         # Nearly always it is imported once, and then every use has that meaning.
         only = self.all_bindings(identifier)
-        fixed = everywhere[0] if len(only) == 1 and only[0].scope is self.root else None
+        fixed = targets[0] if len(only) == 1 and only[0].scope is self.root else None
         for root, nodes, attributes in self.chains(identifier):
             bindings = only if fixed else self.bindings(root)
-            held = self._roots[root] = fixed or self._root_name(root)
-            if held is None:
+            base = self._roots[root] = fixed or self._root_name(root)
+            if base is None:
                 for name in filter(None, map(self.target_of, bindings)):
                     if is_tensorflow(name):
                         yield Reference(
                             self.follow(name + attributes), nodes, name, bindings, certain=False
                         )
-            elif is_tensorflow(held):
-                yield Reference(self.follow(held + attributes), nodes, held, bindings)
-            elif is_tensorflow(name := self.follow(held + attributes)):
+            elif is_tensorflow(base):
+                yield Reference(self.follow(base + attributes), nodes, base, bindings)
+            elif is_tensorflow(name := self.follow(base + attributes)):
                 links = [self.name_of(node) or "" for node in nodes]
                 first = next(link for link in links if is_tensorflow(link))
                 yield Reference(name, nodes, first, bindings, reexported=True)

@@ -35,15 +35,15 @@ class Project:
         self.importers: dict[Path, set[Path]] = {path: set() for path in facts}
         self.imported_as: dict[Path, set[Path]] = defaultdict(set)
         """For each file, the top folders or files that absolute imports reach it through."""
-        self.taken_from: dict[Path, set[str]] = defaultdict(set)
+        self.reexports_in_use: dict[Path, set[str]] = defaultdict(set)
         """For each file, its TensorFlow aliases that other files use."""
-        self.borrowed: dict[Path, set[str]] = defaultdict(set)
+        self.uses_reexported: dict[Path, set[str]] = defaultdict(set)
         """For each file, the TensorFlow names that it reaches through other files."""
         self._alias_names = self._names_that_may_lead_to_tensorflow()
         for path in facts:
             self._link(path)
         self.tensorflow_files = {
-            path for path in facts if facts[path].imports_tensorflow or path in self.borrowed
+            path for path in facts if facts[path].imports_tensorflow or path in self.uses_reexported
         }
         self.tensorflow_programs = reachable(
             self.imports, reachable(self.importers, self.tensorflow_files)
@@ -54,7 +54,7 @@ class Project:
         return self.layout.locate(importer, name)
 
     def reexports(self, path: Path) -> Reexports | None:
-        return partial(self._follow, path) if path in self.borrowed else None
+        return partial(self._follow, path) if path in self.uses_reexported else None
 
     def loaded_by(self, path: Path, name: str) -> list[Path]:
         """The project's files that importing a name runs."""
@@ -80,12 +80,12 @@ class Project:
                 if loaded != path:
                     self.imports[path].add(loaded)
                     self.importers[loaded].add(path)
-        for name in facts.foreign_names:
+        for name in facts.other_imported_names:
             trail: list[tuple[Path, str]] = []
             if target := self._follow(path, name, trail):
-                self.borrowed[path].add(target)
+                self.uses_reexported[path].add(target)
                 for exporter, identifier in trail:
-                    self.taken_from[exporter].add(identifier)
+                    self.reexports_in_use[exporter].add(identifier)
 
     def _follow(
         self, path: Path, name: str, trail: list[tuple[Path, str]] | None = None

@@ -1,4 +1,4 @@
-"""Questions about the whole project that rules need answered before any file is edited."""
+"""The form of an analysis that needs to see the whole project."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,10 +16,14 @@ Answer = TypeVar("Answer")
 
 @dataclass(frozen=True)
 class ProjectAnalysis(Generic[Fact, Answer]):
-    """Runs if `context.py` lists it. Facts and answers cross processes, so they must pickle."""
+    """An analysis in two steps, which runs if `analyses_for` in `context.py` lists it.
+
+    What the steps return is sent between processes, so it must pickle.
+    """
 
     name: str
     collect: Callable[[Module], Fact]
-    """Looks at one file, in a worker process."""
+    """Summarizes one file, in a worker process."""
     conclude: Callable[[Project, Versions, dict[Path, Fact]], Answer]
+    """Works out, from every file's summary, what rules get from `Editor.answer`."""
     targets: tuple[Target, ...] = ("estimator", "keras")

@@ -46,9 +46,9 @@ class _Decision:
 
     def _evidence_for(self, path: Path) -> Evidence:
         evidence = self._project.facts[path].evidence
-        if path in self._project.borrowed:
+        if path in self._project.uses_reexported:
             evidence = replace(evidence, versions=set(evidence.versions))
-            for name in self._project.borrowed[path]:
+            for name in self._project.uses_reexported[path]:
                 evidence.add_name(name)
         return evidence
 
@@ -67,39 +67,44 @@ class _Decision:
                 self.of[path] = shown.version
         # Under a TensorFlow 2 pin, the neighbours of migrated code have been running on 2.
         self._settle((path for path in migrated if self._pinned(path) != "tf2"), "tf1")
-        quiet = {path for path in migrated if path not in self.of}
-        self._spread(quiet)
-        everyone = {self.of[path] for path in evidence if path in self.of}
-        self._settle(quiet, "tf1")
+        isolated = {path for path in migrated if path not in self.of}
+        self._spread(isolated)
+        decided_versions = {self.of[path] for path in evidence if path in self.of}
+        self._settle(isolated, "tf1")
         for path in evidence.keys() - self.of.keys():
             if pinned := self._pinned(path):
                 self.of[path] = pinned
         self._settle((path for path in evidence if evidence[path].looks_like_tf2), "tf2")
-        self._spread(quiet)
-        everyone = everyone or {self.of[path] for path in evidence if path in self.of}
-        if len(everyone) == 1:
-            self._settle(evidence, everyone.pop())
+        self._spread(isolated)
+        decided_versions = decided_versions or {
+            self.of[path] for path in evidence if path in self.of
+        }
+        if len(decided_versions) == 1:
+            self._settle(evidence, decided_versions.pop())
 
     def _settle(self, paths: Iterable[Path], version: Version | None) -> None:
         for path in paths:
             self.of.setdefault(path, version)
 
-    def _spread(self, quiet: set[Path]) -> None:
-        """Give each undecided file the version of what it imports or is imported by."""
+    def _spread(self, isolated: set[Path]) -> None:
+        """Give each undecided file the version of what it imports or is imported by.
+
+        The `isolated` files neither take a version from their neighbours nor pass theirs on.
+        """
         project = self._project
         while True:
-            claimed = []
+            reached = []
             for version in VERSIONS:
-                known = [p for p, v in self.of.items() if v == version and p not in quiet]
+                known = [p for p, v in self.of.items() if v == version and p not in isolated]
                 # A helper without TensorFlow says nothing about the others that import it.
                 below = reachable(project.imports, known) & project.tensorflow_files
-                claimed.append((below | reachable(project.importers, known)) - self.of.keys())
-            tf1, tf2 = claimed
-            if not (tf1 | tf2) - quiet:
+                reached.append((below | reachable(project.importers, known)) - self.of.keys())
+            tf1, tf2 = reached
+            if not (tf1 | tf2) - isolated:
                 return
-            self._settle((tf1 & tf2) - quiet, None)
-            self._settle(tf1 - quiet, "tf1")
-            self._settle(tf2 - quiet, "tf2")
+            self._settle((tf1 & tf2) - isolated, None)
+            self._settle(tf1 - isolated, "tf1")
+            self._settle(tf2 - isolated, "tf2")
 
     def loaded_after_eager(self) -> set[Path]:
         project, late = self._project, set()

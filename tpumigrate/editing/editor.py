@@ -53,7 +53,7 @@ class Editor:
         path = self.module.path
         exports = self.project.facts[path].exports if self.project.importers[path] else {}
         untraced = {name for name, target in exports.items() if not is_tensorflow(target)}
-        return untraced | self.project.taken_from.get(path, set())
+        return untraced | self.project.reexports_in_use.get(path, set())
 
     def answer(self, analysis: ProjectAnalysis[Any, Answer]) -> Answer:
         return self._answers[analysis.name]

@@ -146,7 +146,7 @@ def test_a_function_local_import_stays_local():
     )
 
 
-def test_a_module_passed_as_a_value_gets_a_facade():
+def test_a_module_passed_as_a_value_gets_a_shim():
     check(
         "build(tf.contrib.rnn)\n",
         "from tpu_support.contrib import rnn as contrib_rnn\nbuild(contrib_rnn)\n",
@@ -183,11 +183,11 @@ def test_an_import_that_only_switches_a_feature_off_is_migrated():
         "C = tf.contrib.tpu.RunConfig if hasattr(tf, 'contrib') else dict",
     ],
 )
-def test_a_probe_stays_with_a_note(code):
+def test_a_feature_check_stays_with_a_note(code):
     assert [finding.status for finding in check_noop(f"{HEAD}{code}\n", **ONLY)] == ["note"]
 
 
-def test_a_use_behind_a_probed_import_has_its_own_note():
+def test_a_use_behind_a_guarded_import_has_its_own_note():
     code = """
         def f():
             try:
@@ -199,7 +199,7 @@ def test_a_use_behind_a_probed_import_has_its_own_note():
     assert findings_for("contrib-other", code) == [(3, "note"), (6, "note")]
 
 
-def test_a_dead_end_gets_one_todo_and_is_reported_every_time():
+def test_a_name_without_replacement_gets_one_todo_and_is_reported_every_time():
     result, findings = migrate(f"{HEAD}def f():\n    return {DEAD}.x({DEAD}.y)\n", **ONLY)
     assert [finding.status for finding in findings] == ["manual", "manual"]
     assert result.count("    # TODO(tpumigrate): `tf.contrib.gan") == 1
@@ -219,7 +219,7 @@ def test_a_dead_end_gets_one_todo_and_is_reported_every_time():
         "def f(make=tf.contrib.gan.x): return make()",
     ],
 )
-def test_a_dead_end_fails_only_when_it_is_used(code):
+def test_a_name_without_replacement_fails_only_when_it_is_used(code):
     result, findings = migrate(f"{HEAD}{code}\n", **ONLY)
     assert "manual" in {finding.status for finding in findings}
     assert "manual" in {finding.status for finding in check_noop(result, **ONLY)}
@@ -280,7 +280,7 @@ def test_a_private_import_goes_with_its_last_use():
     )
 
 
-def test_a_guarded_action_is_not_a_probe():
+def test_a_guarded_action_is_not_a_feature_check():
     code = "try:\n    setattr(tf.contrib.rnn, 'a', 1)\n"
     code += "except AttributeError:\n    setattr(tf.nn, 'a', 1)\n"
     assert "setattr(contrib_rnn, 'a', 1)" in migrate(HEAD + code)[0]

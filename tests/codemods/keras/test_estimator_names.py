@@ -41,9 +41,9 @@ def test_canned_estimators_are_reported():
 
 def test_no_table_leads_into_estimator():
     for name in tables.load("contrib") | tables.load("private"):
-        verdict = replacement_for(name, "keras")
-        assert verdict or "estimator" not in name, name
-        to = (verdict and verdict.to) or ""
+        replacement = replacement_for(name, "keras")
+        assert replacement or "estimator" not in name, name
+        to = (replacement and replacement.to) or ""
         assert not to.startswith(("tensorflow_estimator", "tf:estimator")), name
 
 

@@ -70,7 +70,7 @@ def _differs(file: Editor, binding: Binding, name: str) -> bool:
     if not _is_v1_name(file, name.removesuffix(".*")) and name != "tensorflow.*":
         return False
     uses = [use.name for use in file.module.references if binding in use.bindings]
-    shared = binding.name in file.project.taken_from.get(file.module.path, ())
+    shared = binding.name in file.project.reexports_in_use.get(file.module.path, ())
     exists = public_api.exists(name, file.target, v1=False)
     return shared or not exists or any(_is_v1_name(file, use) for use in uses)
 

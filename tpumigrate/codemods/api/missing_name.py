@@ -30,7 +30,7 @@ def report_uses(file: Editor, _root: ast.Module) -> None:
     for use in file.module.references:
         if use.name in missing and use.certain:
             node = use.nodes[-1]
-            checked_at_import = len(use.nodes) == 1 or _is_missing(file, use.held)
+            checked_at_import = len(use.nodes) == 1 or _is_missing(file, use.base)
             if (
                 not checked_at_import
                 and isinstance(getattr(node, "ctx", None), ast.Load)

@@ -35,7 +35,7 @@ def _moved_bindings(file: Editor, references: list[Reference]) -> Iterator[Moved
         if not name or binding.node in file.claimed or not replacement_for(name, file.target):
             continue
         if binding.name == "*":
-            uses = [use for use in references if not use.bindings and use.held.startswith(name)]
+            uses = [use for use in references if not use.bindings and use.base.startswith(name)]
         else:
             uses = [use for use in references if binding in use.bindings]
         yield MovedBinding(file, binding, name, [u for u in uses if u.nodes[0] not in file.claimed])
@@ -71,7 +71,7 @@ def _replace(moved: MovedBinding) -> list[Reference]:
         file.fix(rule, moved.node, f"`{short(moved.name)}` is now a placeholder that raises.")
         _bind_placeholder(moved)
     for use in plan.unchanged_uses:
-        if replacement_for(use.held, file.target):
+        if replacement_for(use.base, file.target):
             check_unchanged_use(file, use)
     return plan.unchanged_uses
 

@@ -33,7 +33,7 @@ def _add_prerequisites_of_member(file: Editor, use: Reference) -> None:
     subject = use.bindings[0].node if use.bindings else node
     for module in _missing_prerequisites(file, use.name):
         if file.allows(rule, node):
-            message = f"`{short(use.held)}` needs `{module}`."
+            message = f"`{short(use.base)}` needs `{module}`."
             if file.fix(rule, subject, message) or file.fix(rule, node, message):
                 file.imports.require(module, node)
     _note_caveat(file, use.name, node)
@@ -53,12 +53,12 @@ def _note_caveat(file: Editor, name: str, node: ast.AST) -> None:
 
 def check_unchanged_use(file: Editor, use: Reference) -> None:
     """A use that stays as written, because the name that it starts from is replaced."""
-    node, held = use.nodes[-1], replacement_of(file, use.held)
-    if not held.is_module or replacement_of(file, use.name).name == held.name:
-        if not (held.to or held.is_module):
+    node, base = use.nodes[-1], replacement_of(file, use.base)
+    if not base.is_module or replacement_of(file, use.name).name == base.name:
+        if not (base.to or base.is_module):
             _defer_decorator(file, use)
-        elif held.to:
-            check_arguments(file, use, held)
+        elif base.to:
+            check_arguments(file, use, base)
     elif note_if_guarded(file, use.name, node):
         return
     elif destination(file, use.name):
@@ -76,8 +76,8 @@ def replace_use(file: Editor, use: Reference) -> None:
     orphaned = any(file.imports.is_dropped(binding) for binding in use.bindings)
     if (
         use.reexported
-        and replacement_for(use.held, file.target)
-        and use.held != "tensorflow.contrib"
+        and replacement_for(use.base, file.target)
+        and use.base != "tensorflow.contrib"
     ):
         check_unchanged_use(file, use)
     elif not use.certain:
@@ -93,7 +93,7 @@ def replace_use(file: Editor, use: Reference) -> None:
             check_arguments(file, use, replacement)
     elif report_no_replacement(file, name, node) and not _defer_decorator(file, use):
         # Left as written, it would be undefined, or look like a name of the new module.
-        if orphaned or _stops_import(file, use) or replacement_for(use.held, file.target):
+        if orphaned or _stops_import(file, use) or replacement_for(use.base, file.target):
             file.replace(node, placeholder(file, name, node))
 
 
