@@ -134,6 +134,7 @@ def test_packages_that_are_installed_together_share_a_copy(tmp_path, order):
         "models/one/__init__.py": f"import two\n{USE}",
         "models/one/more.py": IMPORT,
         "models/two/__init__.py": IMPORT,
+        "models/not_installed/inner/__init__.py": IMPORT,
     }
     root = write_tree(tmp_path / "project", files)
     for path in [*order, "."]:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.command.harness import git
 from tests.engine.support.projects import (
+    FIND_PACKAGES,
     HPARAMS,
     MIGRATED,
     USE,
@@ -93,6 +94,14 @@ def test_an_edit_in_such_a_tree_stays_in_effect_where_it_was(old_tree, folder, r
     path.unlink()
     migrate(old_tree)
     assert run_both(old_tree) == ["shared", "shared"]
+
+
+def test_an_old_copy_beside_a_distribution_is_merged_into_it(old_tree):
+    shutil.rmtree(old_tree / "second")
+    write_tree(old_tree, {"models/setup.py": FIND_PACKAGES})
+    shutil.move(old_tree / "lib", old_tree / "models")
+    migrate(old_tree)
+    assert copies(old_tree) == ["models/lib/tpu_support"]
 
 
 def test_a_write_may_stop_after_any_file(old_tree, tmp_path):

@@ -6,7 +6,8 @@ whichever folder is migrated first. A copy that exists stays where it is, if tha
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from tpumigrate.analysis.project import Project
@@ -26,12 +27,12 @@ class CopyLocations:
     def __init__(
         self,
         project: Project,
-        folders: Mapping[Path, SupportFolder],
+        folders: Iterable[SupportFolder],
         importers: Iterable[Path],
         selection: Selection,
     ) -> None:
         """`folders` are the support folders on disk, and `importers` the files that use one."""
-        self._project, self._folders, self._selection = project, dict(folders), selection
+        self._project, self._folders, self._selection = project, list(folders), selection
         self._subprojects = {project.root: project.root}
         self._distributions: dict[Path, Distribution | None] = {}
         self._copies: dict[Path, Path] = {}
@@ -67,13 +68,21 @@ class CopyLocations:
     def _choose(self, subproject: Path) -> Path:
         name, distribution = package_name(self._project), self._distribution(subproject)
         packages = self._ranked_packages(subproject)
+        here = [f for f in self._folders if self._subproject(f.path.parent) == subproject]
+        copies = [folder for folder in here if folder.is_copy and not folder.is_linked(INIT)]
+        only_copy = [folder.path for folder in copies if len(copies) == 1]
         if distribution:
-            shipped = [p for p in packages if distribution.ships_package(p) and self._is_package(p)]
+            at_top = (p for p in packages if p.parent == distribution.source_root)
+            shipped = [p for p in at_top if self._is_package(p) and distribution.ships_package(p)]
             best = next(iter(shipped or packages), subproject) / name
-            return self._existing(subproject, best, shipped or [subproject]) or best
+            allowed = set(shipped or [subproject])
+            existing = (*_in_use(here, best), *only_copy)
+            return next((path for path in existing if allowed & set(path.parents)), best)
         independent = [p for p in packages if not self._imports_any(p, packages)]
         best = (independent[0] if len(independent) == 1 else self._above_all(subproject)) / name
-        return self._existing(subproject, best, None) or self._shared(subproject) or best
+        if in_use := next(_in_use(here, best), None):
+            return self.copy_for(in_use) if self.distribution_of(in_use) else in_use
+        return self._shared(subproject) or next(iter(only_copy), best)
 
     def _above_all(self, subproject: Path) -> Path:
         """The innermost folder that holds every place where the subproject looks for the copy."""
@@ -82,25 +91,6 @@ class CopyLocations:
 
     def _editable(self, subproject: Path) -> list[Path]:
         return [path for path in self._users[subproject] if not self._selection.excludes(path)]
-
-    def _existing(self, subproject: Path, best: Path, within: list[Path] | None) -> Path | None:
-        """The copy that the subproject uses already, if it is `within` one of those folders."""
-        here = [
-            f for path, f in self._folders.items() if self._subproject(path.parent) == subproject
-        ]
-        forwarded = Counter(folder.forwards_to for folder in here if folder.forwards_to)
-        copies = [folder for folder in here if folder.is_copy and not folder.is_linked(INIT)]
-        candidates = [
-            *(path for path, _ in forwarded.most_common() if _is_copy(path)),
-            *(folder.path for folder in copies if folder.path == best and folder.record),
-            *(folder.path for folder in copies if folder.record or len(copies) == 1),
-        ]
-        for path in candidates:
-            if within is None:
-                return self.copy_for(path) if self.distribution_of(path) else path
-            if any(folder in path.parents for folder in within):
-                return path
-        return None
 
     def _shared(self, subproject: Path) -> Path | None:
         """Code that is never installed uses the copy of a distribution that is nested in it.
@@ -159,5 +149,12 @@ class CopyLocations:
         return any(package not in file.parents and others & set(file.parents) for file in imported)
 
 
-def _is_copy(path: Path) -> bool:
-    return is_support_folder(path) and not path.is_symlink() and SupportFolder(path).is_copy
+def _in_use(folders: list[SupportFolder], preferred: Path) -> Iterator[Path]:
+    """The copies that an earlier run chose: those that are forwarded to, then the recorded ones."""
+    forwarded = Counter(folder.forwards_to for folder in folders if folder.forwards_to)
+    targets = (path for path, _ in forwarded.most_common() if is_support_folder(path))
+    recorded = [folder for folder in folders if folder.record]
+    recorded.sort(key=lambda folder: folder.path != preferred)
+    for folder in chain(map(SupportFolder, targets), recorded):
+        if folder.is_copy and not folder.is_linked(INIT):
+            yield folder.path

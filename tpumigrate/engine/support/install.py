@@ -62,7 +62,7 @@ class _Installer:
         paths = (p for p in existing if not (p.is_symlink() and p.resolve() in existing))
         self._folders = {path: SupportFolder(path) for path in sorted({*paths, *self._imports})}
         importers = (each.importer for each in imports)
-        self._locations = CopyLocations(project, self._folders, importers, selection)
+        self._locations = CopyLocations(project, self._folders.values(), importers, selection)
 
     def run(self) -> None:
         groups: dict[Path, list[SupportFolder]] = defaultdict(list)

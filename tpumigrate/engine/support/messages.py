@@ -82,7 +82,7 @@ class Reporter:
             message = "This record could not be read, so the files are known by their hashes alone."
             self._report(folder.path / RECORD, "note", message)
         if any(change.old is not None and change.path.name != RECORD for change in renewal.changes):
-            message = f"This copy is renewed: version {current_version()}, for {renewal.target}."
+            message = f"This copy is renewed to version {current_version()}."
             self._report(init, "fixed", message)
 
     def outside_current_folder(self, renewal: Renewal) -> None:
@@ -167,8 +167,8 @@ def _lacking(renewal: Renewal, file: str) -> str:
         command = ["diff", "-u", display_path(renewal.folder.path / file), str(TEMPLATES / file)]
         change += f" (`{shlex.join(command)}` shows the lines)"
     return (
-        f"This has been edited, and is kept. It lacks what version {current_version()} has for "
-        f"{renewal.target}: {change}. Move it away, run again, and redo the edit."
+        f"This has been edited, and is kept. It lacks what version {current_version()} has: "
+        f"{change}. Move it away, run again, and redo the edit."
     )
 
 
