@@ -72,7 +72,7 @@ def home_for(project: Project, path: Path) -> Home:
 
 def _in_own_package(path: Path, tops: list[Path], name: str) -> Home | None:
     """The home in the innermost of these top-level packages that holds the file, if any does."""
-    around = [top for top in tops if top in path.parents]
+    around = [top for top in set(tops) if path.parent.parts[: len(top.parts)] == top.parts]
     if not around:
         return None
     top = max(around)

@@ -20,7 +20,7 @@ class Selection:
         return asked and not self.excludes(path)
 
     def excludes(self, path: Path) -> bool:
-        return any(
+        return bool(self._bases) and any(
             self._excluded.match_file(spelling)
             for base in self._bases.intersection(path.parents)
             for spelling in (path.relative_to(base).as_posix(), f"/{path.as_posix()}")

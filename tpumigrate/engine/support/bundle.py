@@ -17,6 +17,7 @@ from tpumigrate.names.shims import has_shim
 from tpumigrate.names.spelling import SHIM_PACKAGES, behind_shim, shim_for, support_name
 
 TEMPLATES = Path(str(files("tpumigrate.templates"))) / "support"
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")  # the fields that hold statements
 _SHIM_PACKAGE = '"""Shims: each module here imitates a whole module of TensorFlow 1."""\n'
 
 
@@ -68,7 +69,9 @@ def imports_of(file: str, text: str) -> list[str]:
         return []
     package = [PACKAGE, *file.split("/")[:-1]]
     names = []
-    for node in ast.walk(tree):
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        nodes += (child for block in _BLOCKS for child in getattr(node, block, ()))
         if isinstance(node, ast.Import | ast.ImportFrom):
             level = getattr(node, "level", 0)
             base = package[: len(package) - level + 1] if level else []

@@ -9,9 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.analysis.project import Project
-from tpumigrate.analysis.support_location import home_for, package_name
+from tpumigrate.analysis.support_location import Home, home_for, package_name
 from tpumigrate.engine.support.distribution import Distribution, read_distribution
 from tpumigrate.engine.support.folder import SupportFolder
 from tpumigrate.files.discovery import is_project
@@ -19,6 +20,16 @@ from tpumigrate.files.selection import Selection
 from tpumigrate.files.support_files import INIT, is_support_folder
 
 _SELDOM_SHIPPED = {"benchmarks", "docs", "examples", "scripts", "test", "tests", "tools"}
+
+
+class _Package(NamedTuple):
+    """A top-level package. The one that sorts first is the best place for the copy."""
+
+    is_seldom_shipped: bool
+    is_dependent: bool
+    """It imports another, which is then installed wherever this one is, and can serve both."""
+    negated_size: int
+    path: Path
 
 
 class CopyLocations:
@@ -67,18 +78,19 @@ class CopyLocations:
 
     def _choose(self, subproject: Path) -> Path:
         name, distribution = package_name(self._project), self._distribution(subproject)
-        packages = self._ranked_packages(subproject)
+        ranked = self._packages(subproject)
         here = [f for f in self._folders if self._subproject(f.path.parent) == subproject]
         copies = [folder for folder in here if folder.is_copy and not folder.is_linked(INIT)]
         only_copy = [folder.path for folder in copies if len(copies) == 1]
         if distribution:
+            packages = [package.path for package in ranked]
             at_top = (p for p in packages if p.parent == distribution.source_root)
             shipped = [p for p in at_top if self._is_package(p) and distribution.ships_package(p)]
             best = next(iter(shipped or packages), subproject) / name
             allowed = set(shipped or [subproject])
             existing = (*_in_use(here, best), *only_copy)
             return next((path for path in existing if allowed & set(path.parents)), best)
-        independent = [p for p in packages if not self._imports_any(p, packages)]
+        independent = [package.path for package in ranked if not package.is_dependent]
         best = (independent[0] if len(independent) == 1 else self._above_all(subproject)) / name
         if in_use := next(_in_use(here, best), None):
             return self.copy_for(in_use) if self.distribution_of(in_use) else in_use
@@ -111,22 +123,26 @@ class CopyLocations:
         best = max(nested, key=lambda f: (imported[f], len(self._users[f])), default=None)
         return best and self._copy_of(best)
 
-    def _ranked_packages(self, subproject: Path) -> list[Path]:
-        """The top-level packages that use TensorFlow, the best place for the copy first.
+    def _packages(self, subproject: Path) -> list[_Package]:
+        """The top-level packages that use TensorFlow, the best place for the copy first."""
+        homes: dict[Home, list[Path]] = defaultdict(list)
+        for path in self._editable(subproject):
+            homes[home_for(self._project, path)].append(path)
+        members: dict[Path, list[Path]] = defaultdict(list)
+        for home, paths in homes.items():
+            if top := self._top_package(home, subproject):
+                members[top] += paths
+        packages = []
+        for top, paths in members.items():
+            imported = {file.parent for path in paths for file in self._project.imports[path]}
+            outside = (folder for folder in imported if not folder.is_relative_to(top))
+            is_dependent = any(
+                up in members for folder in outside for up in (folder, *folder.parents)
+            )
+            packages.append(_Package(top.name in _SELDOM_SHIPPED, is_dependent, -len(paths), top))
+        return sorted(packages)
 
-        A package that another imports is installed wherever that one is, so it can serve both.
-        """
-        users = self._editable(subproject)
-        sizes = Counter(top for path in users if (top := self._top_package(path, subproject)))
-
-        def rank(package: Path) -> tuple[bool, bool, int, Path]:
-            is_dependent = self._imports_any(package, sizes)
-            return package.name in _SELDOM_SHIPPED, is_dependent, -sizes[package], package
-
-        return sorted(sizes, key=rank)
-
-    def _top_package(self, path: Path, subproject: Path) -> Path | None:
-        home = home_for(self._project, path)
+    def _top_package(self, home: Home, subproject: Path) -> Path | None:
         folder = home.folder.parent
         if not (self._is_package(folder) or "." in home.package):
             return None
@@ -138,15 +154,6 @@ class CopyLocations:
 
     def _is_package(self, folder: Path) -> bool:
         return self._project.layout.is_package(folder)
-
-    def _imports_any(self, package: Path, others: Iterable[Path]) -> bool:
-        """Whether a package imports any of the others."""
-        others = set(others) - {package}
-        files = self._users[self._subproject(package)] if others else []
-        imported = {
-            i for path in files if package in path.parents for i in self._project.imports[path]
-        }
-        return any(package not in file.parents and others & set(file.parents) for file in imported)
 
 
 def _in_use(folders: list[SupportFolder], preferred: Path) -> Iterator[Path]:
