@@ -133,6 +133,34 @@ def test_shims_move_to_the_keras_target_and_stay_there(old_tree):
     assert migrate(old_tree, select=("support-package",)).changes == []
 
 
+def test_files_that_stay_on_the_estimator_target_are_told_of_keras_shims(old_tree):
+    findings = reported(migrate(old_tree / "first", target="keras"), old_tree)
+    assert "lib/registry.py manual: This imports a shim" in findings
+    write_tree(old_tree, {"more.py": "from tensorflow.contrib import hooks\nprint(hooks)\n"})
+    assert "more.py manual: This imports a shim" in reported(migrate(old_tree), old_tree)
+
+
+def test_excluding_the_package_stops_renewal_but_not_new_files(tmp_path):
+    migrated(tmp_path, {"main.py": MIGRATED}, exclude=("tpu_support",))
+    rewrite_history(tmp_path / "tpu_support", {"unavailable.py": "OLD = True\n"})
+    migration = migrated(tmp_path, {"more.py": HPARAMS}, exclude=("tpu_support",))
+    assert "`--exclude` keeps `unavailable.py` out of date" in reported(migration, tmp_path)
+    assert outdated(tmp_path / "tpu_support") == ["unavailable.py"]
+    assert (tmp_path / "tpu_support/hparams.py").exists()
+
+
+def test_a_copy_that_may_be_found_first_has_what_other_folders_import(tmp_path):
+    files = {
+        "a/setup.py": FIND_PACKAGES,
+        "a/main.py": f"import sys\nsys.path.append('b')\n{USE}import shared\n",
+        "b/setup.py": FIND_PACKAGES,
+        "b/shared.py": HPARAMS,
+    }
+    migrated(tmp_path, files)
+    assert copies(tmp_path) == ["a/tpu_support", "b/tpu_support"]
+    assert (tmp_path / "a/tpu_support/hparams.py").exists()
+
+
 def test_an_edited_shim_for_the_other_target_is_left_to_do(old_tree):
     append(old_tree / "lib/tpu_support/contrib/hooks.py")
     findings = reported(migrate(old_tree, target="keras", select=("support-package",)), old_tree)

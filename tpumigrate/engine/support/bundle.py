@@ -43,6 +43,11 @@ def text_of(file: str, target: Target) -> str | None:
     return None
 
 
+def depends_on_target(file: str) -> bool:
+    """Whether this is a shim whose text differs between the targets."""
+    return text_of(file, "estimator") != text_of(file, "keras")
+
+
 def _shim_file(module: str) -> str:
     return shim_for(module).replace(".", "/") + ".py"
 

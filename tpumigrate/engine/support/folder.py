@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tpumigrate.config.settings import Target
-from tpumigrate.engine.support.bundle import text_of
+from tpumigrate.engine.support.bundle import depends_on_target, text_of
 from tpumigrate.engine.support.forwarder import forwarded_to, render_forwarder
 from tpumigrate.engine.support.record import FORMAT, DamagedRecord, Record, parse_record
 from tpumigrate.files.support_files import (
@@ -75,7 +75,7 @@ class SupportFolder:
     @cached_property
     def target(self) -> Target | None:
         """The target that the shims are for; None if no file here depends on the target."""
-        specific = [f for f in self.files if text_of(f, "estimator") != text_of(f, "keras")]
+        specific = list(filter(depends_on_target, self.files))
         if not specific:
             return None
         for_keras = (

@@ -10,7 +10,7 @@ from tpumigrate.codemods.support_package import SUPPORT_PACKAGE
 from tpumigrate.config.rules import selects
 from tpumigrate.config.settings import Settings, Target
 from tpumigrate.engine.migration import Outcome
-from tpumigrate.engine.support.bundle import bundle, files_loaded_by, text_of
+from tpumigrate.engine.support.bundle import bundle, depends_on_target, files_loaded_by, text_of
 from tpumigrate.engine.support.copy_location import CopyLocations
 from tpumigrate.engine.support.folder import SupportFolder
 from tpumigrate.engine.support.forwarder import render_forwarder
@@ -164,7 +164,6 @@ class _Installer:
             return
         renewal = self._plan(copy, folders, more)
         self._outcome.changes += renewal.changes
-        self._outcome.imported |= bundle((each.name for each in imports), renewal.target)[1]
         self._report.renewal(renewal, imports)
         self._report.outside_current_folder(renewal)
         for folder in folders:
@@ -173,6 +172,19 @@ class _Installer:
             if folder.files and os.path.lexists(f"{folder.path}.py"):
                 self._report.hides_module(folder)
         self._check_packaging(renewal, imports)
+        if renewal.target == "keras":
+            self._check_estimator_users(folders)
+
+    def _check_estimator_users(self, folders: list[SupportFolder]) -> None:
+        """Report the files that stay on the estimator target while their shims do not."""
+        was_for_estimator = any(f.is_copy and f.target == "estimator" for f in folders)
+        for each in self._imports_of(folders):
+            if self._settings.target == "keras":
+                stays = was_for_estimator and not self._selection.includes(each.importer)
+            else:
+                stays = each.is_new
+            if stays and any(map(depends_on_target, bundle([each.name], "keras")[0])):
+                self._report.uses_keras_shim(each.importer)
 
     def _check_packaging(self, renewal: Renewal, imports: list[SupportImport]) -> None:
         """Report the support packages that installed code needs and a list of packages omits."""

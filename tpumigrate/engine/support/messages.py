@@ -10,7 +10,7 @@ from tpumigrate.analysis.tree import TooDeep, parse
 from tpumigrate.codemods.support_package import SUPPORT_PACKAGE
 from tpumigrate.config.support import FALLBACK_PACKAGE, PACKAGE
 from tpumigrate.engine.migration import Outcome
-from tpumigrate.engine.support.bundle import TEMPLATES, bundle, text_of
+from tpumigrate.engine.support.bundle import TEMPLATES, bundle, depends_on_target
 from tpumigrate.engine.support.distribution import Distribution
 from tpumigrate.engine.support.folder import SupportFolder
 from tpumigrate.engine.support.renewal import Renewal
@@ -54,9 +54,7 @@ class Reporter:
         def status(files: Iterable[str]) -> Status:
             """`manual` if the migrated code may not run with these files as they are."""
             for file in files:
-                is_for_other_target = folder.target != renewal.target and (
-                    text_of(file, "estimator") != text_of(file, "keras")
-                )
+                is_for_other_target = folder.target != renewal.target and depends_on_target(file)
                 is_missing = file not in folder.files
                 if file in needed_anew or (file in needed and (is_missing or is_for_other_target)):
                     return "manual"
@@ -97,6 +95,13 @@ class Reporter:
                 "`git apply` at the top of the repository, or it skips these files."
             )
             self._report(renewal.folder.path / INIT, "note", message)
+
+    def uses_keras_shim(self, path: Path) -> None:
+        message = (
+            "This imports a shim that the project's copy now has for the keras target. "
+            "Migrate this file with `--target keras` too."
+        )
+        self._report(path, "manual", message)
 
     def separate_copy(self, folder: SupportFolder, copy: SupportFolder, reason: str) -> None:
         message = f"This copy is not replaced by a forwarder to {self._name(copy)}: {reason}."
