@@ -10,10 +10,11 @@ from typing import Any
 from tpumigrate.analysis.binding_extents import ANYWHERE, Assumption, Extent, extent_of
 from tpumigrate.analysis.tree import Tree, position
 
-_DEFINITIONS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
+_DEFINITIONS: set[type[ast.AST]] = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
 _COMPREHENSIONS = {ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp}
 _SCOPES = {ast.Lambda, *_DEFINITIONS, *_COMPREHENSIONS}
 _ASSIGNMENTS = {ast.Assign, ast.AnnAssign, ast.NamedExpr}
+_NAMED_NODES: list[type[ast.AST]] = [*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar]
 _SOURCE_ORDER = attrgetter("lineno", "col_offset")
 
 
@@ -26,8 +27,6 @@ class Binding:
     """An `alias`, an `arg`, a stored `Name`, a definition, an `except` clause or a pattern."""
     scope: ast.AST
     """The scope that owns the variable, which `global` and `nonlocal` make an outer one."""
-    number: int
-    """Counts the file's bindings of this name, in source order."""
     imported: str | None = None
     """For an import, the dotted name behind it; a relative one starts with dots."""
     value: ast.expr | None = None
@@ -63,7 +62,7 @@ class Scopes(Tree):
             self._binders[parameter.arg].append(parameter)
         for alias in self.nodes(ast.alias):
             self._binders[bound_name(alias)].append(alias)
-        for kind in (*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar):
+        for kind in _NAMED_NODES:
             for node in self.nodes(kind):
                 if identifier := getattr(node, "name", None):
                     self._binders[identifier].append(node)
@@ -81,8 +80,8 @@ class Scopes(Tree):
 
     def scope_of(self, node: ast.AST) -> ast.AST:
         """The module, class, function or comprehension in which the node is evaluated."""
-        parents, inner = self.parents, node
-        parent: Any
+        parents: dict[ast.AST, Any] = self.parents
+        inner = node
         while (parent := parents.get(node)) is not None:
             if (kind := type(parent)) in _SCOPES:
                 if kind in _DEFINITIONS:
@@ -207,12 +206,12 @@ class Scopes(Tree):
         variables = self._variables[identifier] = {}
         binders = self._binders.get(identifier, [])
         binders.sort(key=_SOURCE_ORDER)
-        for number, node in enumerate(binders):
+        for node in binders:
             parent: Any = self.parents[node]
             scope = self._local_scope(node)
             if self._declarations and (scope, identifier) in self._declarations:
                 scope = self._declared_scope(identifier, scope)
-            binding = self._bindings[node] = Binding(identifier, node, scope, number)
+            binding = self._bindings[node] = Binding(identifier, node, scope)
             if type(parent) in _ASSIGNMENTS:
                 binding.value = parent.value
             elif type(node) is ast.alias:

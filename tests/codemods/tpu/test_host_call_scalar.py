@@ -17,6 +17,8 @@ def sending(tensors, before="pass", mark="  # !"):
         ("(loss * 2, labels)", "lambda value_0, labels: log(tf.reduce_mean(value_0), labels)"),
         ('{"at": step, "y": labels}', "lambda at, y: log(at=at[0], y=y)"),
         ("[tf.reduce_max(logits)]", "lambda value_0: log(tf.reduce_max(value_0))"),
+        ("[tf.add(x=loss, y=1.0)]", "lambda value_0: log(tf.reduce_mean(value_0))"),
+        ("[tf.convert_to_tensor(loss)]", "lambda value_0: log(tf.reduce_mean(value_0))"),
         ("[tf.reduce_sum(labels)]", "lambda value_0: log(tf.reduce_sum(value_0))"),
     ],
 )

@@ -30,6 +30,17 @@ UPDATE = "optimizer.minimize(loss, step)"
         ),
         (
             "tpu-cross-shard",
+            f"{ADAM}\noptimizer.apply_gradients((g, v) for g, v in pairs)  # !",
+            "apply_gradients(cross_shard.mean(((g, v) for g, v in pairs)))",
+        ),
+        (
+            "tpu-cross-shard",
+            f"from tensorflow.contrib.training import create_train_op as make\n{ADAM}\n"
+            "make(loss, optimizer)  # !",
+            "(loss, cross_shard.optimizer(optimizer))",
+        ),
+        (
+            "tpu-cross-shard",
             f"{ADAM}\ntf.contrib.training.create_train_op(loss, optimizer)  # !",
             "(loss, cross_shard.optimizer(optimizer))",
         ),
@@ -83,10 +94,22 @@ def test_reports(rule, status, line):
         'tf.summary.scalar("loss", loss)\ndel tf.get_collection_ref(tf.GraphKeys.SUMMARIES)[:]',
         "with tf.control_dependencies([update(tf.to_float(step))]):\n    step.assign_add(1)",
         "step.assign_add(1)",
+        f"from tpu_support import cross_shard\n{ADAM}\n"
+        "averaged = cross_shard.mean(pairs)\noptimizer.apply_gradients(averaged)",
     ],
 )
 def test_look_alikes(body):
     check(model(body))
+
+
+def test_an_optimizer_that_another_function_puts_in_a_global():
+    choose = f"optimizer = None\ndef choose():\n    global optimizer\n    {ADAM}"
+    check(model(f"choose()\n{UPDATE}  # !", around=choose), "tpu-cross-shard", "fixed")
+
+
+def test_an_initial_value_that_is_updated_later_stays_a_tensor():
+    code = model("first = tf.ones([2])\ntf.Variable(first)  # !\nfirst += 1")
+    assert "lambda" not in check(code, "tpu-variable-initializer", "manual")
 
 
 def test_reference_variables_outside_a_tpu_program_stay():

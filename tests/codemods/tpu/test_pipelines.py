@@ -33,6 +33,10 @@ def test_a_window_behind_partial():
     check(pipeline(f"return rows.map(functools.partial(cut, series)).{BATCH}", around=cut))
 
 
+def test_a_window_whose_start_is_many_steps_from_the_data():
+    check(mapping(*["i = tf.abs(i)"] * 20, "return series[i : i + n]  # !"), "tpu-dynamic-slice")
+
+
 def test_a_random_crop_on_two_axes():
     code = mapping(
         "at = tf.random_uniform([], 0, 9, tf.int32)", "return i[at:at + 2, at:at + 3]  # !"
@@ -95,6 +99,8 @@ def test_keras_fit_on_a_dataset_from_another_module(tmp_path):
         "return rows.batch(size, False)  # !",
         "rows = rows.padded_batch(size, [4])  # !\nreturn rows.make_one_shot_iterator().get_next()",
         "return rows.apply(tf.contrib.data.map_and_batch(abs, size))  # !",
+        "from tensorflow.data.experimental import map_and_batch as both\n"
+        "return rows.apply(both(abs, size))  # !",
         "return rows.interleave(lambda name: read(name).batch(size), 2)  # !",
         "return tf.data.Dataset.zip((rows, rows.batch(size)))  # !",
         "return rows.batch(size).map(lambda x: tf.reshape(x, [-1, 2]))  # !",
@@ -137,3 +143,8 @@ def test_evaluation_is_told_that_examples_are_dropped_and_predict_pads():
 def test_a_batch_size_of_its_own(size, status):
     code = pipeline(f"return rows.batch({size}, drop_remainder=True)  # !", around="SIZE = 64")
     assert (BATCH in check(code, "tpu-batch-size", status)) == (status == "fixed")
+
+
+def test_params_is_not_used_where_another_variable_has_its_name():
+    code = pipeline("return [rows.batch(64, True) for params in [1]][0]  # !")
+    assert BATCH not in check(code, "tpu-batch-size", "manual")

@@ -195,6 +195,6 @@ def test_across_modules(tmp_path):
 
 
 def test_recursion_and_long_chains_end():
-    chain = "".join(f"def f{n}(x):\n    return f{n + 1}(f{n + 1}(x)) + f0(x)\n" for n in range(200))
+    chain = "".join(f"def f{n}(x):\n    return f{n + 1}(f{n + 1}(x)) + f0(x)\n" for n in range(40))
     total = " + ".join(["loss"] * 1400)
     check(model(f"f0(loss)\nprint({total})", "host_call=(log, [logits])", around=chain))

@@ -1,11 +1,12 @@
 """Where each function runs: on the TPU, in the input pipeline that feeds it, or on the host.
 
-Each file is boiled down to an outline (`outline.py`). From the calls that hand work to a TPU
-(`entries.py`), values (`flow.py`) and calls (`reach.py`) are followed through the outlines.
+Each file is boiled down to a `summary`. From the calls that hand work to a TPU (`entry_points`),
+values (`flow`) and calls (`call_graph`) are followed through the summaries. Rules read the
+`result` through `queries`.
 """
 
-from tpumigrate.analysis.placement.entries import find_placement
-from tpumigrate.analysis.placement.outline import outline
+from tpumigrate.analysis.placement.entry_points import find_placement
+from tpumigrate.analysis.placement.summary import summarize
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
 
-PLACEMENT = ProjectAnalysis("placement", outline, find_placement)
+PLACEMENT = ProjectAnalysis("placement", summarize, find_placement)

@@ -1,64 +1,75 @@
 """Finds the updates in a model_fn that leave out the other cores' gradients."""
 
-from tpumigrate.analysis.placement import vocabulary
-from tpumigrate.analysis.placement.expressions import Expr, last_name, passed
+from tpumigrate.analysis.placement import call_names
+from tpumigrate.analysis.placement.call_graph import CallGraphWalk
 from tpumigrate.analysis.placement.flow import Flow
-from tpumigrate.analysis.placement.reach import Reach
-from tpumigrate.analysis.placement.values import Frame, Instance, Term, Value
+from tpumigrate.analysis.placement.flow.calls import library_name
+from tpumigrate.analysis.placement.flow.classes import base_names, hierarchy
+from tpumigrate.analysis.placement.flow.values import CallSite, Frame, Instance, Term, Value
+from tpumigrate.analysis.placement.result import Question
+from tpumigrate.analysis.placement.summary.nodes import (
+    Call,
+    Constant,
+    Expr,
+    is_constant,
+    last_name,
+)
 
-_HELPERS = "tpu_support.cross_shard."
-OPTIMIZER_ARGUMENT = {"create_train_op": 1, "optimize_loss": 3}
+_SUPPORT_MODULE = "tpu_support.cross_shard."
 
 
-def note_lone_updates(flow: Flow, reach: Reach) -> None:
-    names = [last_name(call.expr[1]) for call in reach.noted]
-    if reach.uses_mesh or not vocabulary.SUMS_OVER_CORES.isdisjoint(names):
+def record_unaveraged_updates(flow: Flow, walk: CallGraphWalk) -> None:
+    if walk.uses_mesh or any(c.called in call_names.SUMS_OVER_CORES for c, _ in walk.collected):
         return
-    for name, (call, frame) in zip(names, reach.noted, strict=True):
-        # One optimizer that hands on to another is judged where it is used.
-        if name not in vocabulary.UPDATES or frame.scope.name in vocabulary.UPDATES:
-            continue
-        if name in OPTIMIZER_ARGUMENT:
-            optimizer = passed(call, OPTIMIZER_ARGUMENT[name], "optimizer")
-        else:
-            optimizer = call[1][1] if call[1][0] == "attr" else None
-        gradients = passed(call, 0, "grads_and_vars") if name == "apply_gradients" else None
-        is_averaged = gradients and gradients[0] == "call" and _HELPERS in str(gradients[1][1])
-        if not is_averaged and _is_plain(flow, optimizer, frame):
-            frame.file.placement.lone_updates.add(call[4])
+    for site in walk.collected:
+        call, frame = site
+        # An optimizer that hands on to another is judged where it is used.
+        if call.called in call_names.UPDATES and frame.scope.name not in call_names.UPDATES:
+            position = call_names.OPTIMIZER_POSITIONS.get(call.called)
+            optimizer = call.receiver if position is None else call.argument(position, "optimizer")
+            with flow.limits.asking_at(Question.OPTIMIZER, site):
+                if not _has_averaged_gradients(flow, site) and _is_plain(
+                    flow, optimizer, frame, ()
+                ):
+                    frame.file.placement.unaveraged_updates.add(call.span)
 
 
-def _is_plain(flow: Flow, optimizer: Expr | None, frame: Frame, depth: int = 0) -> bool:
+def _has_averaged_gradients(flow: Flow, site: CallSite) -> bool:
+    call, frame = site
+    gradients = call.argument(0, "grads_and_vars") if call.called == "apply_gradients" else None
+    return any(_SUPPORT_MODULE in library_name(flow, made) for made in flow.calls(gradients, frame))
+
+
+def _is_plain(flow: Flow, optimizer: Expr | None, frame: Frame, wrappers: tuple[Call, ...]) -> bool:
     """Whether every optimizer that this can be is known, and works on one core alone."""
-    values = [
-        value
-        for value in flow.values(optimizer, frame)
-        if not (isinstance(value, Term) and value.expr == ("const", None))
-    ]
-    return bool(values) and depth < 4 and all(_works_alone(flow, v, depth) for v in values)
+    values = flow.values(optimizer, frame)
+    values = [v for v in values if not (isinstance(v, Term) and is_constant(v.expr, None))]
+    return bool(values) and all(_works_alone(flow, value, wrappers) for value in values)
 
 
-def _works_alone(flow: Flow, value: Value, depth: int) -> bool:
-    if isinstance(value, Instance) and value.made_by:
-        line = flow.lineage(value.body)
-        names = [last_name(base) for body in line for base in body.scope.bases]
-        if any("cross_replica_sum" in b.file.outline.called for b in line):
+def _works_alone(flow: Flow, optimizer: Value, wrappers: tuple[Call, ...]) -> bool:
+    match optimizer:
+        case Instance(body, CallSite() as made):
+            files = (each.file for each in hierarchy(flow, body))
+            if any(file.calls_any("cross_replica_sum", "CrossShardOptimizer") for file in files):
+                return False
+            names = base_names(flow, body)
+        case Term(Call() as call, frame):
+            made = CallSite(call, frame)
+            names = [library_name(flow, made)]
+        case Term(Constant()):  # `optimize_loss(..., "Adam")`
+            return True
+        case _:
             return False
-        if any("CrossShardOptimizer" in b.file.outline.called for b in line):
-            return False
-        call = value.made_by
-    elif isinstance(value, Term) and value.expr[0] == "call":
-        call, names = value, [flow.name_of(value)]
-    else:
-        return isinstance(value, Term) and value.expr[0] == "const"  # `optimize_loss(..., "Adam")`
     if any("CrossShard" in name for name in names):
         return False
     if not any(name.endswith("Optimizer") or ".optimizers." in name for name in names):
         return False
-    inner = passed(call.expr, 0, "opt", "optimizer")
-    wraps = any(
-        "Optimizer" in last_name(term.expr[1]) or _HELPERS in flow.name_of(term)
-        for term in flow.terms(inner, call.frame)
-        if term.expr[0] == "call"
-    ) or "opt" in last_name(inner or ("",))
-    return not wraps or _is_plain(flow, inner, call.frame, depth + 1)
+    inner = made.call.argument(0, "opt", "optimizer")
+    wraps_another = "opt" in last_name(inner) or any(
+        "Optimizer" in site.call.called or _SUPPORT_MODULE in library_name(flow, site)
+        for site in flow.calls(inner, made.frame)
+    )
+    if not wraps_another or made.call in wrappers:
+        return True
+    return _is_plain(flow, inner, made.frame, (*wrappers, made.call))

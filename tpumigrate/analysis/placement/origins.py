@@ -1,67 +1,62 @@
 """Whether a value is a tensor, and whether it comes from the data."""
 
-from tpumigrate.analysis.placement.answer import Origin
-from tpumigrate.analysis.placement.expressions import Expr, last_name
 from tpumigrate.analysis.placement.flow import Flow
-from tpumigrate.analysis.placement.values import Frame, Term
+from tpumigrate.analysis.placement.flow.calls import library_name
+from tpumigrate.analysis.placement.flow.limits import ORIGIN_STEPS
+from tpumigrate.analysis.placement.flow.values import CallSite, Frame, Term
+from tpumigrate.analysis.placement.result import Origin
+from tpumigrate.analysis.placement.summary import nodes
+from tpumigrate.analysis.placement.summary.nodes import Expr
 
-_STATIC = {"shape", "size", "rank"}
-_NO_TENSOR = (
-    "nitializer",
-    "initializers",
-    "TensorShape",
-    "Dimension",
-    "flags.",
-    "static_value",
-    ".data.",
-    "load_",
-    "gfile",
+_SAME_FOR_ALL_DATA = {"shape", "size", "rank"}
+_MAKES_NO_TENSOR = (
+    *("nitializer", "TensorShape", "Dimension", "flags."),
+    *("static_value", ".data.", "load_", "gfile"),
 )
-_DEPTH = 12
 
 
-def origin_of(flow: Flow, expr: Expr | None, frame: Frame) -> Origin:
-    return _Search(flow).origin(expr, frame, 0)
+def origin_of(flow: Flow, expr: Expr | None, frame: Frame, enough: Origin = Origin.DATA) -> Origin:
+    """The highest origin of all that the value is computed from; the search ends at `enough`."""
+    highest, waiting = Origin.PYTHON, flow.terms(expr, frame)
+    seen, reached = set(waiting), flow.limits.reached
+    while waiting and len(seen) <= ORIGIN_STEPS:
+        term = waiting.pop()
+        own, sources = _own_origin_and_sources(flow, term)
+        if (highest := max(highest, own)) >= enough:
+            flow.limits.reached = reached  # what lay beyond a limit no longer matters
+            return highest
+        for source in sources:
+            new = [each for each in flow.terms(source, term.frame) if each not in seen]
+            seen.update(new)
+            waiting += new
+    flow.limits.reached |= bool(waiting)
+    return highest
 
 
-class _Search:
-    def __init__(self, flow: Flow) -> None:
-        self.flow = flow
-        self.seen: set[tuple[int, Frame]] = set()
+def _own_origin_and_sources(flow: Flow, term: Term) -> tuple[Origin, list[Expr]]:
+    match term.expr:
+        case nodes.DATA:
+            return Origin.DATA, []
+        case nodes.UNKNOWN:
+            return Origin.UNKNOWN, []
+        case nodes.Arithmetic(operands) | nodes.Comparison(operands):
+            return Origin.PYTHON, operands
+        case nodes.Subscript(base) | nodes.Unpacked(base) | nodes.Element(base):
+            return Origin.PYTHON, [base]
+        case nodes.Call() as call:
+            return _of_call(call, library_name(flow, CallSite(call, term.frame)))
+    return Origin.PYTHON, []
 
-    def origin(self, expr: Expr | None, frame: Frame, depth: int) -> Origin:
-        found = Origin.PYTHON
-        for term in self.flow.terms(expr, frame) if depth < _DEPTH else ():
-            if (key := (id(term.expr), term.frame)) not in self.seen:
-                self.seen.add(key)
-                found = max(found, self._of_term(term, depth + 1))
-        return found
 
-    def _of_term(self, term: Term, depth: int) -> Origin:
-        def highest(parts: list[Expr]) -> Origin:
-            return max((self.origin(p, term.frame, depth) for p in parts), default=Origin.PYTHON)
-
-        match term.expr:
-            case ("data",):
-                return Origin.DATA
-            case ("unknown",):
-                return Origin.UNKNOWN
-            case ("math" | "test", operands):
-                return highest(operands)
-            case ("item" | "part" | "element", base, *_):
-                return highest([base])
-            case ("call", callee, args, keywords, _):
-                name = self.flow.name_of(term)
-                if callee[0] == "call" and "nitializer" in last_name(callee[1]):
-                    return Origin.TENSOR
-                if not name.startswith("tf."):
-                    is_lookup = callee[0] == "attr" and callee[2] in ("get", "pop")
-                    return highest([callee[1]]) if is_lookup else Origin.PYTHON
-                if any(part in name for part in _NO_TENSOR) or last_name(callee)[:1].isupper():
-                    return Origin.TENSOR if name == "tf.Variable" else Origin.PYTHON
-                if "random" in name or name.endswith("global_step"):
-                    return Origin.DATA
-                if last_name(callee) in _STATIC:
-                    return Origin.TENSOR
-                return max(Origin.TENSOR, highest([*args, *keywords.values()]))
-        return Origin.PYTHON
+def _of_call(call: nodes.Call, name: str) -> tuple[Origin, list[Expr]]:
+    if isinstance(call.callee, nodes.Call) and "nitializer" in call.callee.called:
+        return Origin.TENSOR, []
+    if not name.startswith("tf."):
+        return Origin.PYTHON, [call.receiver] if call.called in ("get", "pop") else []
+    if any(part in name for part in _MAKES_NO_TENSOR) or call.called[:1].isupper():
+        return Origin.TENSOR if name == "tf.Variable" else Origin.PYTHON, []
+    if "random" in name or name.endswith("global_step"):
+        return Origin.DATA, []
+    if call.called in _SAME_FOR_ALL_DATA:
+        return Origin.TENSOR, []
+    return Origin.TENSOR, [*call.keywords.values(), *reversed(call.args)]

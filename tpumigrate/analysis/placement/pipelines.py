@@ -1,171 +1,129 @@
 """Follows a dataset from the TPU that reads it back to its source."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
-from tpumigrate.analysis.placement import containers, vocabulary
-from tpumigrate.analysis.placement.answer import Batch, Place
-from tpumigrate.analysis.placement.expressions import PARAMS, Expr, last_name, passed, unpacks
+from tpumigrate.analysis.placement import call_names
+from tpumigrate.analysis.placement.batches import Consumer, record_batch
+from tpumigrate.analysis.placement.call_graph import CallGraphWalk, surroundings
 from tpumigrate.analysis.placement.flow import Flow
-from tpumigrate.analysis.placement.reach import Reach, mark, on_data
-from tpumigrate.analysis.placement.values import Frame, Term, Value, bind
+from tpumigrate.analysis.placement.flow.calls import functions
+from tpumigrate.analysis.placement.flow.containers import entries
+from tpumigrate.analysis.placement.flow.frames import bind, bind_to_data
+from tpumigrate.analysis.placement.flow.limits import PIPELINE_STEPS
+from tpumigrate.analysis.placement.flow.values import CallSite, Frame, Term, Value
+from tpumigrate.analysis.placement.result import Place, Question
+from tpumigrate.analysis.placement.summary import nodes
+from tpumigrate.analysis.placement.summary.nodes import Call, Expr
 
-BATCHERS = {
-    "batch": (0, 1),
-    "padded_batch": (0, 3),
-    "map_and_batch": (1, 3),
-    "map_and_batch_with_legacy_function": (1, 3),
-}
-"""The positions of `batch_size` and of `drop_remainder`."""
-
-_DROPS = {"batch_and_drop_remainder": "batch", "padded_batch_and_drop_remainder": "padded_batch"}
+_PASS_ON_A_DATASET = {"zip", "sample_from_datasets", "make_one_shot_iterator", "iter"}
 _NESTS = {"interleave", "flat_map", "parallel_interleave"}
 _REGROUPS = {"group_by_window", "bucket_by_sequence_length", "rebatch", "ragged_batch"}
-_DEPTH = 80
-
-
-@dataclass(frozen=True)
-class Reader:
-    """What reads the pipeline, and what the steps after this one have done."""
-
-    mode: str
-    for_estimator: bool
-    size: Term | None = None
-    """The batch size that the estimator was given."""
-    batched: bool = False
-    shaped: bool = False
 
 
 class Pipelines:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
-        self._seen: set[tuple[int, Frame, str, bool, bool]] = set()
-        self._shaping: dict[tuple[int, int, Place], bool] = {}
+        self._seen: set[tuple[Term, Consumer]] = set()
+        self._sets_shape: dict[Hashable, bool] = {}
         self._depth = 0
 
-    def feed(self, values: Iterable[Value], reader: Reader) -> None:
-        self._depth += 1
-        for value in values if self._depth < _DEPTH else ():
-            if isinstance(value, Term):
-                key = id(value.expr), value.frame, reader.mode, reader.batched, reader.shaped
-                if key not in self._seen:
-                    self._seen.add(key)
-                    self._step(value, reader)
-        self._depth -= 1
-
-    def _feed_from(self, expr: Expr | None, frame: Frame, reader: Reader) -> None:
-        self.feed(self.flow.values(expr, frame), reader)
-
-    def _step(self, term: Term, reader: Reader) -> None:
-        expr, frame = term
-        if expr[0] in ("item", "part"):  # of what an iterator gave
-            self._feed_from(expr[1], frame, reader)
-        elif expr[0] != "call":
-            for _, item in containers.entries(self.flow, term) or ():
-                self._feed_from(*item, reader)
-        else:
-            self._call(term, reader)
-
-    def _call(self, term: Term, reader: Reader) -> None:
-        call, frame = term
-        callee, name = call[1], last_name(call[1])
-        if frame.scope.kind == "function":
-            mark(frame, Place.INPUT)
-        if name == "get_next" and _sets_shape(Term(other, frame) for other in frame.scope.calls):
-            reader = replace(reader, shaped=True)
-        if callee[0] != "attr":
-            if name in ("zip", "sample_from_datasets", "make_one_shot_iterator", "iter"):
-                for source in call[2] if name == "zip" else call[2][:1]:
-                    self._feed_from(source, frame, reader)
-            return
-        if name == "apply":
-            transformation = passed(call, 0, "transformation_func")
-            if functions := self.flow.functions(transformation, frame):
-                applied = Term(("call", callee, [callee[1]], {}, call[4]), frame)
-                for function in functions:
-                    self.feed(self.flow.returned(bind(function, applied)), reader)
+    def trace(self, datasets: Iterable[Value], consumer: Consumer) -> None:
+        for dataset in datasets:
+            if not isinstance(dataset, Term) or (dataset, consumer) in self._seen:
+                continue
+            if self._depth >= PIPELINE_STEPS:
+                self.flow.limits.reached = True
                 return
-            steps = [t for t in self.flow.terms(transformation, frame) if t.expr[0] == "call"]
-            readers = [self._transform(step, reader) for step in steps]
-            reader = readers[0] if readers else replace(reader, batched=True)
-        elif name == "concatenate":
-            self._feed_from(passed(call, 0, "dataset"), frame, reader)
+            self._seen.add((dataset, consumer))
+            self._depth += 1
+            self._trace_step(dataset, consumer)
+            self._depth -= 1
+
+    def _trace_from(self, expr: Expr | None, frame: Frame, consumer: Consumer) -> None:
+        self.trace(self.flow.values(expr, frame), consumer)
+
+    def _trace_step(self, dataset: Term, consumer: Consumer) -> None:
+        match dataset.expr:
+            case nodes.Subscript(base) | nodes.Unpacked(base):  # of what an iterator gave
+                self._trace_from(base, dataset.frame, consumer)
+            case Call() as call:
+                site = CallSite(call, dataset.frame)
+                with self.flow.limits.asking_at(Question.PIPELINE, site):
+                    self._trace_call(site, consumer)
+            case _:
+                for _, item in entries(self.flow, dataset) or ():
+                    self._trace_from(*item, consumer)
+
+    def _trace_call(self, site: CallSite, consumer: Consumer) -> None:
+        call, frame = site
+        if frame.scope.kind == "function":
+            frame.mark(Place.INPUT)
+        if call.called == "get_next" and any(map(_gives_static_shape, frame.scope.calls)):
+            consumer = replace(consumer, is_shaped=True)
+        if not isinstance(call.callee, nodes.Attribute):
+            if call.called in _PASS_ON_A_DATASET:
+                for source in call.args if call.called == "zip" else call.args[:1]:
+                    self._trace_from(source, frame, consumer)
+            return
+        if call.called == "apply":
+            transformation = call.argument(0, "transformation_func")
+            if own := functions(self.flow, transformation, frame):
+                applied = CallSite(Call(call.callee, [call.receiver], {}, call.span), frame)
+                for function in own:
+                    self.trace(self.flow.returned(bind(function, applied)), consumer)
+                return
+            before = [
+                self._passed(step, consumer) for step in self.flow.calls(transformation, frame)
+            ]
+            consumer = before[0] if before else replace(consumer, is_batched=True)
+        elif call.called == "concatenate":
+            self._trace_from(call.argument(0, "dataset"), frame, consumer)
         else:
-            reader = self._transform(term, reader)
-        self._feed_from(callee[1], frame, reader)
+            consumer = self._passed(site, consumer)
+        self._trace_from(call.receiver, frame, consumer)
 
-    def _transform(self, term: Term, reader: Reader) -> Reader:
-        """Takes note of one step, and returns the reader as the step before it sees it."""
-        call, frame = term
-        name = last_name(call[1])
-        if name in BATCHERS or name in _DROPS:
-            if not reader.batched:
-                self._note_batch(term, name, reader)
-            else:
-                frame.file.placement.inner_batches.add(call[4])
-            reader = replace(reader, batched=True, shaped=reader.shaped or "padded" in name)
-        elif name in _REGROUPS:
-            reader = replace(reader, batched=True, shaped=True)
-        if name.startswith("map") or name in _NESTS:
-            mapped = [on_data(f) for f in self.flow.functions(passed(call, 0, "map_func"), frame)]
-            shaping = [self._run_mapped(inner, reader) for inner in mapped]
-            if name in _NESTS:
-                self.feed(
-                    (value for inner in mapped for value in self.flow.returned(inner)), reader
-                )
+    def _passed(self, step: CallSite, consumer: Consumer) -> Consumer:
+        """Record what a step does, and return the consumer as the step before it sees it."""
+        call, frame = step
+        if call.called in call_names.BATCH_POSITIONS:
+            record_batch(self.flow, step, consumer)
+            is_shaped = consumer.is_shaped or "padded" in call.called
+            consumer = replace(consumer, is_batched=True, is_shaped=is_shaped)
+        elif call.called in _REGROUPS:
+            consumer = replace(consumer, is_batched=True, is_shaped=True)
+        if call.called.startswith("map") or call.called in _NESTS:
+            mapped = [*map(bind_to_data, functions(self.flow, call.argument(0, "map_func"), frame))]
+            sets_shape = [self._visit_mapped(inner, consumer) for inner in mapped]
+            if call.called in _NESTS:
+                self.trace((v for inner in mapped for v in self.flow.returned(inner)), consumer)
                 # The elements before this step are not the ones that the TPU gets.
-                return replace(reader, batched=True, shaped=True)
-            reader = replace(reader, shaped=reader.shaped or any(shaping))
-        return reader
+                return replace(consumer, is_batched=True, is_shaped=True)
+            consumer = replace(consumer, is_shaped=consumer.is_shaped or any(sets_shape))
+        return consumer
 
-    def _run_mapped(self, frame: Frame, reader: Reader) -> bool:
-        """Says whether the function sets a shape."""
-        place = Place.INPUT if reader.shaped else Place.INPUT | Place.SHAPES_INPUT
-        key = id(frame.scope), id(frame.receiver and frame.receiver.body.scope), place
-        if key in self._shaping:
-            return self._shaping[key]
-        # What its helpers return, it may be about to give a shape.
-        called = {last_name(call[1]) for call in frame.scope.calls}
-        reach = Reach(self.flow, Place.INPUT if called & {"set_shape", "ensure_shape"} else place)
-        reach.visit(frame)
-        mark(frame, place)
-        return self._shaping.setdefault(key, _sets_shape(reach.noted))
+    def _visit_mapped(self, frame: Frame, consumer: Consumer) -> bool:
+        """Mark a mapped function and what it calls, and say whether they set a shape."""
+        place = Place.INPUT if consumer.is_shaped else Place.INPUT | Place.SHAPES_INPUT
+        given = tuple(term.expr for term in (frame.arguments or {}).values())
+        key = frame.scope, given, surroundings(frame), place
+        if key not in self._sets_shape:
+            # What its helpers return, it may be about to give a shape.
+            shapes_results = any(
+                c.called in ("set_shape", "ensure_shape") for c in frame.scope.calls
+            )
+            walk = CallGraphWalk(self.flow, Place.INPUT if shapes_results else place)
+            walk.visit(frame)
+            frame.mark(place)
+            self._sets_shape[key] = any(_gives_static_shape(call) for call, _ in walk.collected)
+        return self._sets_shape[key]
 
-    def _note_batch(self, term: Term, name: str, reader: Reader) -> None:
-        call, frame = term
-        size_at, drop_at = BATCHERS[_DROPS.get(name, name)]
-        drops = [t.expr for t in self.flow.terms(passed(call, drop_at, "drop_remainder"), frame)]
-        keeps = all(each == ("const", False) for each in drops)
-        is_static = name in _DROPS or not keeps or unpacks(call) or reader.shaped
-        sizes = self.flow.terms(passed(call, size_at, "batch_size"), frame)
-        ignores = reader.for_estimator and bool(sizes) and all(map(self._is_fixed, sizes))
-        given = self.flow.terms(*reader.size) if ignores and reader.size else []
-        equals = len(given) == len(sizes) == 1 and _spelling(given[0]) == _spelling(sizes[0])
-        in_sight = self.flow.terms(("name", "params", call[4][0]), frame) if equals else []
-        equals = [term.expr for term in in_sight] == [PARAMS]
-        batch = Batch(reader.mode, reader.for_estimator, is_static, ignores, equals)
-        frame.file.placement.batches.setdefault(call[4], set()).add(batch)
 
-    def _is_fixed(self, size: Term) -> bool:
-        """A number or a flag. Arithmetic may be a share for each host, so it is let be."""
-        match size.expr:
-            case ("const", int()):
-                return True
-            case ("import", name):
-                return "FLAGS" in name
-            case ("attr", base, _):
-                return last_name(base) in ("FLAGS", "args")
+def _gives_static_shape(call: Call) -> bool:
+    """Whether the call sets a shape whose first dimension is not `-1`."""
+    if call.called not in call_names.SETS_SHAPE:
         return False
-
-
-def _spelling(size: Term) -> object:
-    return size.expr[1] if size.expr[0] == "const" else last_name(size.expr)
-
-
-def _sets_shape(calls: Iterable[Term]) -> bool:
-    for call, _ in calls:
-        if last_name(call[1]) in vocabulary.SETS_SHAPE:
-            shape = passed(call, int(call[1][0] == "import"), "shape")
-            if not (shape and shape[0] == "seq" and ("const", -1) in shape[1][:1]):
-                return True
-    return False
+    match call.argument(int(isinstance(call.callee, nodes.Import)), "shape"):
+        case nodes.Sequence([nodes.Constant(-1), *_]):
+            return False
+    return True

@@ -1,1 +1,1 @@
-"""Faults that pass on a CPU and show only on a TPU. `surveys/placement` says what runs where."""
+"""Faults that pass on a CPU and show only on a TPU. `analysis/placement` says what runs where."""

@@ -2,12 +2,12 @@
 
 import ast
 
-from tpumigrate.analysis.placement.answer import span
-from tpumigrate.analysis.placement.pipelines import BATCHERS
+from tpumigrate.analysis.placement.call_names import BATCH_POSITIONS
+from tpumigrate.analysis.placement.queries import calls_at, placement
+from tpumigrate.analysis.placement.result import Batch, span
+from tpumigrate.analysis.syntax import original_name
 from tpumigrate.analysis.tree import argument
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import calls_at, placement
-from tpumigrate.codemods.tpu.syntax import called_name
 from tpumigrate.editing.calls import append_keyword
 from tpumigrate.editing.editor import Editor
 
@@ -67,16 +67,20 @@ _DROPS_EXAMPLES = (
 def drop_remainder(file: Editor, _root: ast.Module) -> None:
     batches = placement(file).batches
     for call in calls_at(file, batches):
-        readers = [batch for batch in batches[span(call)] if not batch.has_static_size]
-        if all(batch.mode == "predict" and batch.for_estimator for batch in readers):
+        uses = [batch for batch in batches[span(call)] if not batch.has_static_size]
+        if all(batch.mode == "predict" and batch.for_estimator for batch in uses):
             continue
-        given = argument(call, BATCHERS[called_name(call)][1], "drop_remainder")
+        given = argument(
+            call, BATCH_POSITIONS[original_name(file.module, call)][1], "drop_remainder"
+        )
         problem = "Without `drop_remainder=True` these batches have no static size for the TPU."
         only_trains = all(batch.mode == "train" for batch in batches[span(call)])
         if given and not isinstance(given, ast.Constant):
-            if any(batch.for_estimator for batch in readers):  # TPUStrategy copes, if asked to
+            if any(batch.for_estimator for batch in uses):  # TPUStrategy copes, if asked to
                 file.manual(REMAINDER, given, f"{problem} Its caller passes False.")
-        elif file.fix(REMAINDER, _named(call), problem, None if only_trains else _DROPS_EXAMPLES):
+        elif file.fix(
+            REMAINDER, _first_argument(call), problem, None if only_trains else _DROPS_EXAMPLES
+        ):
             if given:
                 file.replace(given, "True")
             else:
@@ -87,17 +91,26 @@ def drop_remainder(file: Editor, _root: ast.Module) -> None:
 def use_params(file: Editor, _root: ast.Module) -> None:
     batches = placement(file).batches
     for call in calls_at(file, batches.keys() - placement(file).inner_batches):
-        readers = batches[span(call)]
-        size = argument(call, BATCHERS.get(called_name(call), (0,))[0], "batch_size")
-        if size is None or not any(batch.ignores_params for batch in readers):
+        uses = batches[span(call)]
+        size = argument(call, BATCH_POSITIONS[original_name(file.module, call)][0], "batch_size")
+        if size is None or not any(batch.ignores_params for batch in uses):
             continue
         problem = 'This batch size ignores `params["batch_size"]`, its share of the TPU\'s batch.'
-        if not all(batch.equals_params for batch in readers):
+        if not all(_can_use_params(file, size, batch) for batch in uses):
             file.manual(SIZE, size, f"{problem} Use that, and give the estimator the global size.")
         elif file.fix(SIZE, size, problem):
             file.replace(size, 'params["batch_size"]')
 
 
-def _named(call: ast.Call) -> ast.AST:
-    """In a chain of methods, the call starts lines above its own arguments."""
+def _can_use_params(file: Editor, size: ast.expr, batch: Batch) -> bool:
+    owners = [binding.scope for binding in file.module.lookup("params", size)]
+    return (
+        len(owners) == 1
+        and owners[0] is not file.module.root
+        and span(owners[0]) in batch.params_owners
+    )
+
+
+def _first_argument(call: ast.Call) -> ast.AST:
+    """Where to report: in a chain of methods, the call itself starts lines above."""
     return next(iter([*call.args, *call.keywords]), call)

@@ -2,12 +2,13 @@
 
 import ast
 
-from tpumigrate.analysis.placement.optimizers import OPTIMIZER_ARGUMENT
+from tpumigrate.analysis.placement.call_names import OPTIMIZER_POSITIONS
+from tpumigrate.analysis.placement.queries import calls_at, placement
+from tpumigrate.analysis.syntax import original_name, sole_value
 from tpumigrate.analysis.tree import argument
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import calls_at, placement
-from tpumigrate.codemods.tpu.syntax import called_name, sole_value, wrap
 from tpumigrate.editing.editor import Editor
+from tpumigrate.editing.wrapping import wrap
 
 _EXAMPLE = """\
 import tensorflow.compat.v1 as tf
@@ -46,12 +47,12 @@ _PROBLEM = "On a TPU each core would apply its own gradient: there is no `CrossS
 
 @RULE.on(ast.Module)
 def average_gradients(file: Editor, _root: ast.Module) -> None:
-    for call in calls_at(file, placement(file).lone_updates):
-        name = called_name(call)
+    for call in calls_at(file, placement(file).unaveraged_updates):
+        name = original_name(file.module, call)
         if name == "apply_gradients":
             helper, given = "mean", argument(call, 0, "grads_and_vars")
-        elif name in OPTIMIZER_ARGUMENT:
-            helper, given = "optimizer", argument(call, OPTIMIZER_ARGUMENT[name], "optimizer")
+        elif name in OPTIMIZER_POSITIONS:
+            helper, given = "optimizer", argument(call, OPTIMIZER_POSITIONS[name], "optimizer")
         else:
             helper, given = "optimizer", getattr(call.func, "value", None)
         if given is None or (helper == "optimizer" and not _can_be_wrapped(file, given)):

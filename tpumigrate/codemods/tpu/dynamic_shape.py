@@ -1,12 +1,11 @@
 """Notes ops on the device whose output's shape depends on the data."""
 
 import ast
-import re
 
-from tpumigrate.analysis.tree import unpacks_arguments
+from tpumigrate.analysis.dynamic_shapes import MAY_DEPEND_ON_DATA, shape_depends_on_data
+from tpumigrate.analysis.placement.queries import device_calls
+from tpumigrate.analysis.syntax import called_name
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import device_calls
-from tpumigrate.codemods.tpu.syntax import called_name
 from tpumigrate.editing.editor import Editor
 
 RULE = Rule(
@@ -32,20 +31,11 @@ def positive(values):
     ),
 )
 
-_NAMES = re.compile(r"tf\.(python\.ops\.array_ops\.)?(where(_v2)?|boolean_mask|unique\w*)")
-
-
-def depends_on_data(name: str, call: ast.Call) -> bool:
-    if not _NAMES.fullmatch(name):
-        return False
-    chooses = len(call.args) > 1 or any(given.arg in ("x", "y") for given in call.keywords)
-    return "where" not in name or not (chooses or unpacks_arguments(call))
-
 
 @RULE.on(ast.Module)
 def note_dynamic_shapes(file: Editor, _root: ast.Module) -> None:
-    for call in device_calls(file, _NAMES.fullmatch):
-        if depends_on_data(file.module.api_name(call.func) or "", call):
+    for call in device_calls(file, MAY_DEPEND_ON_DATA.fullmatch):
+        if shape_depends_on_data(file.module, call):
             file.note(
                 RULE,
                 call,

@@ -2,13 +2,14 @@
 
 import ast
 
-from tpumigrate.analysis.placement.answer import Origin, Place
+from tpumigrate.analysis.placement.queries import origin, placement, runs_in
+from tpumigrate.analysis.placement.result import Origin, Place
+from tpumigrate.analysis.slice_length import slice_length
+from tpumigrate.analysis.syntax import call_taking, called_name, integer, values_in
 from tpumigrate.analysis.tree import argument
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import origin, placement, runs_in
-from tpumigrate.codemods.tpu.syntax import called_name, integer, taker_of, values_in, wrap
-from tpumigrate.codemods.tpu.widths import width_of
 from tpumigrate.editing.editor import Editor
+from tpumigrate.editing.wrapping import wrap
 
 _EXAMPLE = """\
 import tensorflow as tf
@@ -45,7 +46,7 @@ _FORGETS_LENGTH = ("reduce_", "shape", "size", "print", "assert")
 @RULE.on(ast.Module)
 def state_lengths(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    for window in module.nodes(ast.Slice) if placement(file).origins else ():
+    for window in module.nodes(ast.Slice) if placement(file).functions else ():
         if not (window.lower and window.upper and _varies(file, window.lower)):
             continue
         whole = next(up for up in module.ancestors(window) if isinstance(up, ast.Subscript))
@@ -63,12 +64,13 @@ def state_lengths(file: Editor, _root: ast.Module) -> None:
 
 
 def _varies(file: Editor, node: ast.AST) -> bool:
+    """Whether the expression differs from one element of the dataset to the next."""
     is_random = any("random" in (file.module.api_name(part) or "") for part in ast.walk(node))
     return is_random or any(origin(file, name) is Origin.DATA for name in values_in(node))
 
 
 def _length(file: Editor, window: ast.Slice) -> str | None:
-    width = width_of(file.module, window, lambda node: _varies(file, node))
+    width = slice_length(file.module, window, lambda node: _varies(file, node))
     step = 1 if window.step is None else integer(window.step)
     if width is None or step is None or step < 1 or width.startswith("-"):
         return None
@@ -78,7 +80,7 @@ def _length(file: Editor, window: ast.Slice) -> str | None:
 
 
 def _axis(whole: ast.Subscript, window: ast.Slice) -> int | None:
-    """In the result, where a plain index has dropped its axis and `None` has added one."""
+    """The window's axis in the result, where an index drops an axis and `None` adds one."""
     indexes = whole.slice.elts if isinstance(whole.slice, ast.Tuple) else [whole.slice]
     if window not in indexes:
         return None
@@ -91,28 +93,28 @@ def _axis(whole: ast.Subscript, window: ast.Slice) -> int | None:
     return -sum(stays[at:]) if "..." in words[:at] else sum(stays[:at])
 
 
-def _is_harmless(file: Editor, value: ast.expr) -> bool:
+def _is_harmless(file: Editor, value: ast.Subscript) -> bool:
     """Whether the function goes on to give the window a shape, or never passes its length on."""
     module = file.module
     parent = module.parents[value]
-    if isinstance(value.ctx, ast.Store | ast.Del):  # type: ignore[attr-defined]
+    if isinstance(value.ctx, ast.Store | ast.Del):
         return True
     uses: list[ast.expr] = [value]
     if isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name):
         uses = [*module.uses(module.binding_of(parent.targets[0]))]
-    takers = [_takers(file, use) for use in uses]
-    if any(name.startswith(_SETS_SHAPE) for names in takers for name in names):
+    chains = [_calls_passed(file, use) for use in uses]
+    if any(name.startswith(_SETS_SHAPE) for names in chains for name in names):
         return True
-    return all(any(name.startswith(_FORGETS_LENGTH) for name in names) for names in takers)
+    return all(any(name.startswith(_FORGETS_LENGTH) for name in names) for names in chains)
 
 
-def _takers(file: Editor, node: ast.AST) -> list[str]:
+def _calls_passed(file: Editor, node: ast.AST) -> list[str]:
     """The names of the calls that a value passes through, as far as its statement."""
     names, parents = [], file.module.parents
     while not isinstance(node, ast.stmt | ast.Lambda):
         parent = parents[node]
-        if call := taker_of(file.module, node):
-            reduces_part = called_name(call).startswith("reduce_") and _has_axis(call)
+        if call := call_taking(file.module, node):
+            reduces_part = called_name(call).startswith("reduce_") and _has_later_axis(call)
             names += [] if reduces_part else [called_name(call)]
         elif isinstance(parent, ast.Attribute):
             names.append(parent.attr)
@@ -120,7 +122,7 @@ def _takers(file: Editor, node: ast.AST) -> list[str]:
     return names
 
 
-def _has_axis(call: ast.Call) -> bool:
-    """Other than the first, which is where nearly every window lies."""
+def _has_later_axis(call: ast.Call) -> bool:
+    """Whether a reduction leaves the first axis, which is where nearly every window lies."""
     axis = argument(call, 1, "axis")
     return axis is not None and integer(axis) != 0

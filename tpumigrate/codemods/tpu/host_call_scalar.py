@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from tpumigrate.analysis.placement.answer import Rank, Sent, span
-from tpumigrate.analysis.placement.host_pairs import PAIRS
+from tpumigrate.analysis.placement.call_names import OUTFEED_POSITIONS
+from tpumigrate.analysis.placement.queries import calls_at, placement
+from tpumigrate.analysis.placement.result import OutfeedTensor, Rank, span
+from tpumigrate.analysis.syntax import called_name
 from tpumigrate.analysis.tree import argument, is_none
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import calls_at, placement
-from tpumigrate.codemods.tpu.syntax import called_name, tf_name, wrap
 from tpumigrate.editing.editor import Editor
+from tpumigrate.editing.wrapping import spell_in_both_versions, wrap
 
 _EXAMPLE = """\
 import tensorflow.compat.v1 as tf
@@ -51,10 +52,10 @@ _MOST_INLINE = 4
 
 @RULE.on(ast.Module)
 def batch_scalars(file: Editor, _root: ast.Module) -> None:
-    sent = placement(file).sent
-    for spec in calls_at(file, (where for where, _ in sent)):
-        for name, index in PAIRS.items():
-            pairs = sent.get((span(spec), name), set())
+    outfeeds = placement(file).outfeeds
+    for spec in calls_at(file, (where for where, _ in outfeeds)):
+        for name, index in OUTFEED_POSITIONS.items():
+            pairs = outfeeds.get((span(spec), name), set())
             ranks = {tensor.rank for pair in pairs for tensor in pair}
             given = argument(spec, index, name)
             if given and ranks & {Rank.SCALAR, Rank.LIKELY_SCALAR}:
@@ -65,7 +66,7 @@ def batch_scalars(file: Editor, _root: ast.Module) -> None:
 
 
 def _fix(
-    file: Editor, given: ast.expr, name: str, pairs: set[tuple[Sent, ...]], certain: bool
+    file: Editor, given: ast.expr, name: str, pairs: set[tuple[OutfeedTensor, ...]], certain: bool
 ) -> None:
     literal = _literal_pair(file, given)
     problem = f"`{name}` {'has' if certain else 'may have'} a scalar, which a TPU cannot send."
@@ -104,7 +105,7 @@ def _literal_pair(file: Editor, given: ast.expr) -> ast.Tuple | ast.List | None:
 
 
 def _is_only_sent(file: Editor, given: ast.expr) -> bool:
-    """Other code may take the pair apart, and expect the tensors as they were."""
+    """Whether only the spec uses the pair. Other code would expect the tensors as they were."""
     bindings = file.module.bindings(given) if isinstance(given, ast.Name) else []
     return all(use is given for binding in bindings for use in file.module.uses(binding))
 
@@ -122,6 +123,7 @@ def _items(tensors: ast.expr) -> list[tuple[str | None, ast.expr]]:
 
 
 def _parameters(items: Sequence[tuple[str | None, ast.expr]]) -> list[str]:
+    """Names for the parameters of the lambda that receives the items."""
     names = []
     for at, (key, value) in enumerate(items):
         is_step = called_name(value).endswith("global_step")
@@ -129,7 +131,7 @@ def _parameters(items: Sequence[tuple[str | None, ast.expr]]) -> list[str]:
     return names
 
 
-def _can_inline(file: Editor, pair: ast.Tuple | ast.List, sent: tuple[Sent, ...]) -> bool:
+def _can_inline(file: Editor, pair: ast.Tuple | ast.List, sent: tuple[OutfeedTensor, ...]) -> bool:
     function, tensors = pair.elts
     items = _items(tensors)
     names = _parameters(items)
@@ -148,21 +150,30 @@ def _can_inline(file: Editor, pair: ast.Tuple | ast.List, sent: tuple[Sent, ...]
     )
 
 
-def _inline(file: Editor, pair: ast.Tuple | ast.List, sent: tuple[Sent, ...]) -> None:
+def _inline(file: Editor, pair: ast.Tuple | ast.List, sent: tuple[OutfeedTensor, ...]) -> None:
+    """Reshape each scalar, and give the host function a lambda that makes it a scalar again."""
     function, tensors = pair.elts
     items = _items(tensors)
     names, arguments = _parameters(items), []
     for name, (key, value), tensor in zip(names, items, sent, strict=True):
         received = name
         if tensor.rank is Rank.SCALAR:
-            wrap(file, value, tf_name(file, "reshape", value), "[1]")
+            wrap(file, value, spell_in_both_versions(file, "reshape", value), "[1]")
             is_first = tensor.combine == "first"
             received = (
-                f"{name}[0]" if is_first else f"{tf_name(file, tensor.combine, pair)}({name})"
+                f"{name}[0]"
+                if is_first
+                else f"{spell_in_both_versions(file, tensor.combine, pair)}({name})"
             )
         arguments.append(f"{key}={received}" if key else received)
     code = f"lambda {', '.join(names)}: {file.source(function)}({', '.join(arguments)})"
     file.rewrite(function, lambda _: cst.parse_expression(code))
+    _break_line_between(file, pair)
+
+
+def _break_line_between(file: Editor, pair: ast.Tuple | ast.List) -> None:
+    """Both halves have grown, so put the tensors below the function if brackets allow it."""
+    function, tensors = pair.elts
     gap = file.splice.span(function)[1], file.splice.span(tensors)[0]
     if file.source(pair)[0] in "([" and pair.col_offset < function.col_offset:
         if file.splice.data[slice(*gap)].strip(b" ") == b",":

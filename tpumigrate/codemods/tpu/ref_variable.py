@@ -2,12 +2,12 @@
 
 import ast
 
-from tpumigrate.analysis.placement.answer import Place
-from tpumigrate.analysis.placement.guards import is_skipped_on_tpu, value_on_tpu
+from tpumigrate.analysis.placement.queries import placement, runs_in
+from tpumigrate.analysis.placement.result import Place
+from tpumigrate.analysis.placement.tpu_conditions import is_skipped_on_tpu, value_on_tpu
+from tpumigrate.analysis.syntax import sole_value
 from tpumigrate.analysis.tree import argument
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import placement, runs_in
-from tpumigrate.codemods.tpu.syntax import sole_value
 from tpumigrate.editing.editor import Editor
 
 _EXAMPLE = """\

@@ -2,9 +2,9 @@
 
 import ast
 
-from tpumigrate.analysis.placement.answer import Place
+from tpumigrate.analysis.placement.queries import device_calls, runs_in
+from tpumigrate.analysis.placement.result import Place
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import device_calls, runs_in
 from tpumigrate.editing.editor import Editor
 
 RULE = Rule(

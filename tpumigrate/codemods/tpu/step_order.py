@@ -2,11 +2,11 @@
 
 import ast
 
-from tpumigrate.analysis.placement.answer import Place
+from tpumigrate.analysis.placement.queries import runs_in
+from tpumigrate.analysis.placement.result import Place
+from tpumigrate.analysis.syntax import call_taking, called_name, is_in_with, sole_value
 from tpumigrate.analysis.tree import argument
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import is_under, runs_in
-from tpumigrate.codemods.tpu.syntax import called_name, sole_value, taker_of
 from tpumigrate.editing.editor import Editor
 
 RULE = Rule(
@@ -29,23 +29,28 @@ def model_fn(features, mode):
 """,
 )
 
-_NO_READ = {"assign", "assign_add", "apply_gradients", "minimize"}
+_ONLY_UPDATE = {"assign", "assign_add", "apply_gradients", "minimize"}
 
 
 @RULE.on_method("assign", "assign_add")
 def note_race(file: Editor, call: ast.Call) -> None:
     module = file.module
-    step = argument(call, 0, "ref") if module.api_name(call.func) else call.func.value  # type: ignore[attr-defined]
+    step = (
+        argument(call, 0, "ref")
+        if module.api_name(call.func)
+        else getattr(call.func, "value", None)
+    )
     if not (isinstance(step, ast.Name) and runs_in(file, call, Place.MODEL_FN)):
         return
     if not called_name(sole_value(module, step)).endswith("global_step"):
         return
     uses = module.uses(module.bindings(step)[0])
-    takers = (taker_of(module, up) for use in uses for up in (use, module.parents[use]))
+    calls = (call_taking(module, up) for use in uses for up in (use, module.parents[use]))
     is_read = any(
-        t and not module.contains(t, call) and called_name(t) not in _NO_READ for t in takers
+        other and not module.contains(other, call) and called_name(other) not in _ONLY_UPDATE
+        for other in calls
     )
-    if is_read and not is_under(file, call, "control_dependencies"):
+    if is_read and not is_in_with(module, call, "control_dependencies"):
         file.note(
             RULE,
             call,

@@ -3,10 +3,10 @@
 import ast
 import re
 
-from tpumigrate.analysis.placement.answer import Place
+from tpumigrate.analysis.placement.queries import device_calls, placement, runs_in
+from tpumigrate.analysis.placement.result import Place
+from tpumigrate.analysis.syntax import call_taking, called_name
 from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import device_calls, placement, runs_in
-from tpumigrate.codemods.tpu.syntax import called_name, taker_of
 from tpumigrate.editing.editor import Editor
 from tpumigrate.names.spelling import compat_version
 
@@ -118,7 +118,7 @@ def report_summaries(file: Editor, _root: ast.Module) -> None:
 
 
 def _is_optional(file: Editor, call: ast.Call) -> bool:
-    """Under a switch such as `if add_summaries:`, which is there to be turned off on a TPU."""
+    """Whether it is under a switch such as `if add_summaries:`, meant to be off on a TPU."""
     tests = (up.test for up in file.module.ancestors(call) if isinstance(up, ast.If))
     return any("summar" in ast.unparse(test).lower() for test in tests)
 
@@ -136,7 +136,7 @@ def _typed_calls(file: Editor, *dtypes: str) -> list[ast.Call]:
             or called_name(module.parents[constant]) == "cast"
         ):
             named.append(constant)
-    calls = filter(None, (taker_of(module, node) for node in named))
+    calls = filter(None, (call_taking(module, node) for node in named))
     return [
         call
         for call in calls

@@ -4,16 +4,17 @@ import ast
 
 import libcst as cst
 
-from tpumigrate.analysis.placement.answer import Origin, Place
-from tpumigrate.analysis.tree import argument
-from tpumigrate.codemods.rule import Rule
-from tpumigrate.codemods.tpu.places import calls_at, origin, placement, runs_in
-from tpumigrate.codemods.tpu.syntax import (
-    called_name,
+from tpumigrate.analysis.placement.call_names import INITIAL_VALUES
+from tpumigrate.analysis.placement.queries import calls_at, origin, placement, runs_in
+from tpumigrate.analysis.placement.result import Origin, Place
+from tpumigrate.analysis.syntax import (
     means_the_same_at,
+    original_name,
     sole_value,
     values_in,
 )
+from tpumigrate.analysis.tree import argument
+from tpumigrate.codemods.rule import Rule
 from tpumigrate.editing.editor import Editor
 
 _EXAMPLE = """\
@@ -46,8 +47,7 @@ def defer_initial_values(file: Editor, _root: ast.Module) -> None:
     for call in calls_at(file, placement(file).tensor_variables):
         if not (file.module.api_name(call.func) or "").startswith("tf."):
             continue
-        is_class = called_name(call) == "Variable"
-        given = argument(call, 0, "initial_value") if is_class else argument(call, 3, "initializer")
+        given = argument(call, *INITIAL_VALUES[original_name(file.module, call)])
         if given is None or not runs_in(file, call, Place.MODEL_FN):
             continue
         value = _deferrable(file, given)

@@ -4,27 +4,30 @@ import ast
 
 import libcst as cst
 
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.placement.queries import device_calls
+from tpumigrate.analysis.syntax import called_name, integer, names_in, unused_name
 from tpumigrate.analysis.tree import argument, is_none
-from tpumigrate.codemods.tpu.growing_loop import RULE, parts, pieces
-from tpumigrate.codemods.tpu.growing_loop.parts import Growth
-from tpumigrate.codemods.tpu.growing_loop.statements import (
-    HELPERS,
+from tpumigrate.codemods.tpu.growing_loop import RULE, pieces
+from tpumigrate.codemods.tpu.growing_loop.growth import (
+    CONCATS,
+    READ_IN_LOOP,
+    UNEVEN_PIECES,
+    UNKNOWN_COUNT,
+    Growth,
+    growth_of,
+    report,
+)
+from tpumigrate.codemods.tpu.growing_loop.loop_statements import (
     Loop,
     count_of,
-    graph_loops_around,
+    graph_loop_around,
     invariants_of,
     options_of,
     stores,
 )
-from tpumigrate.codemods.tpu.places import device_calls
-from tpumigrate.codemods.tpu.syntax import (
-    called_name,
-    fresh_name,
-    integer,
-    names_in,
-    tf_name,
-)
 from tpumigrate.editing.editor import Editor
+from tpumigrate.editing.wrapping import spell_in_both_versions
 
 _MOST_UNSTACKED = 64
 
@@ -32,24 +35,31 @@ _MOST_UNSTACKED = 64
 @RULE.on(ast.Module)
 def collect_pieces(file: Editor, _root: ast.Module) -> None:
     by_loop: dict[Loop, list[Growth]] = {}
-    for call in device_calls(file, parts.CONCATS.__contains__):
-        for loop in graph_loops_around(file, call)[:1]:
-            if growth := _carried_growth(file, call, loop):
-                by_loop.setdefault(loop, []).append(growth)
+    for call in device_calls(file, CONCATS.__contains__):
+        if (loop := graph_loop_around(file, call)) and (
+            growth := _carried_growth(file, call, loop)
+        ):
+            by_loop.setdefault(loop, []).append(growth)
     for loop, growths in by_loop.items():
-        fixed = [growth for growth in growths if _fix(file, loop, growth)]
-        _drop_invariants(file, loop, {growth.name.id for growth in fixed})
+        _fix_loop(file, loop, growths)
 
 
-def _fix(file: Editor, loop: Loop, growth: Growth) -> bool:
+def _fix_loop(file: Editor, loop: Loop, growths: list[Growth]) -> None:
     changing = {stored.id for stored in stores(loop)}
-    windows = pieces.windows_in(file.module, growth.pieces, loop, changing)
-    obstacle = _obstacle(file, loop, growth) or (parts.UNEVEN_PIECES if windows is None else None)
-    if not parts.report(file, growth, obstacle, pieces.risk_of(windows)):
-        return False
-    pieces.make_static(file, windows)
-    (_inline if _can_inline(file, loop, growth) else _with_helper)(file, loop, growth)
-    return True
+    plans = []
+    for growth in growths:
+        windows = pieces.windows_in(file.module, growth.pieces, loop, changing)
+        obstacle = _obstacle(file, loop, growth) or (UNEVEN_PIECES if windows is None else None)
+        plans.append((growth, windows, obstacle, pieces.risk_of(windows)))
+    # The sure fixes come last, so that the edit of the invariants is recorded under a fix.
+    plans.sort(key=lambda plan: (not plan[2], not plan[3]))
+    fixed = set()
+    for growth, windows, obstacle, risk in plans:
+        if report(file, growth, obstacle, risk):
+            pieces.make_static(file, windows)
+            (_inline if _can_inline(file, loop, growth) else _with_helper)(file, loop, growth)
+            fixed.add(growth.name.id)
+    _drop_invariants(file, loop, fixed)
 
 
 def _carried_growth(file: Editor, call: ast.Call, loop: Loop) -> Growth | None:
@@ -57,24 +67,33 @@ def _carried_growth(file: Editor, call: ast.Call, loop: Loop) -> Growth | None:
     module = file.module
     declared = {name.id for name in names_in(invariants_of(loop) or ast.Pass())}
     for stored in stores(loop):
-        growth = parts.growth_of(module, call, stored.id)
+        growth = growth_of(module, call, stored.id)
         values = [module.binding_of(other).value for other in stores(loop, stored.id)]
         if growth is None or any(isinstance(value, ast.Subscript) for value in values):
             continue  # a window that slides is cut back again
-        is_carried = any(not module.contains(loop, b.node) for b in module.bindings(growth.name))
-        if is_carried and (values == [call] or stored.id in declared):
+        if _is_carried(module, growth.name, loop) and (values == [call] or stored.id in declared):
             return growth
     return None
 
 
+def _is_carried(module: Module, name: ast.Name, loop: Loop) -> bool:
+    """False if each iteration gives the name a new value before it is read here."""
+    binders = (binding.node for binding in module.bindings(name))
+    return any(
+        not module.contains(loop, node) or isinstance(module.parents[node], ast.AugAssign)
+        for node in binders
+    )
+
+
 def _obstacle(file: Editor, loop: Loop, growth: Growth) -> str | None:
+    """Why the loop cannot be fixed, if it cannot."""
     module, name = file.module, growth.name.id
     statement = module.parents[growth.call]
-    outer = graph_loops_around(file, loop)[:1]
+    outer = graph_loop_around(file, loop)
     bindings = module.bindings(growth.name)
     if count_of(file, loop) is None or statement not in loop.body:
-        return parts.UNKNOWN_COUNT
-    if outer and not all(module.contains(outer[0], binding.node) for binding in bindings):
+        return UNKNOWN_COUNT
+    if outer and _is_carried(module, growth.name, outer):
         return "it grows through two graph loops"
     entries = getattr(invariants_of(loop), "elts", [])
     allowed = [growth.name, *(entry.elts[0] for entry in entries if getattr(entry, "elts", None))]
@@ -89,12 +108,12 @@ def _obstacle(file: Editor, loop: Loop, growth: Growth) -> str | None:
         or not growth.at_an_end
         or growth.axis is None
     ):
-        return parts.READ_IN_LOOP
+        return READ_IN_LOOP
     return None
 
 
 def _can_inline(file: Editor, loop: Loop, growth: Growth) -> bool:
-    """For `for i in tf.range(4)`, which surely runs, and a first value that surely has a dtype."""
+    """Whether the loop surely runs, as `tf.range(4)` does, and the first value has a dtype."""
     module = file.module
     match loop:
         case ast.For(target=ast.Name(id=index), iter=ast.Call(args=[stop], keywords=[]) as over):
@@ -113,7 +132,7 @@ def _can_inline(file: Editor, loop: Loop, growth: Growth) -> bool:
 
 
 def _has_new_axis(piece: ast.expr, axis: int) -> bool:
-    """`[x]`, `x[None]` and their like, which cannot vary in length."""
+    """Whether the piece is like `[x]` or `x[None]`, and so cannot vary in length."""
     if isinstance(piece, ast.Subscript):
         indexes = getattr(piece.slice, "elts", [piece.slice])
         return axis in range(len(indexes)) and is_none(indexes[axis])
@@ -123,21 +142,30 @@ def _has_new_axis(piece: ast.expr, axis: int) -> bool:
 
 
 def _inline(file: Editor, loop: Loop, growth: Growth) -> None:
+    """Write the pieces to a `TensorArray`, and join them after the loop."""
     assert isinstance(loop, ast.For) and isinstance(loop.iter, ast.Call)
     name, size = growth.name.id, file.source(loop.iter.args[0])
-    array = fresh_name(file, f"{name}_pieces")
-    make, concat = tf_name(file, "TensorArray", loop), tf_name(file, "concat", loop)
+    array = unused_name(file.module, f"{name}_pieces")
+    make, concat = (
+        spell_in_both_versions(file, "TensorArray", loop),
+        spell_in_both_versions(file, "concat", loop),
+    )
     file.statements.insert_before(loop, f"{array} = {make}({name}.dtype, size={size})")
     file.replace(file.module.parents[growth.call].targets[0], array)  # type: ignore[attr-defined]
     _call_instead(file, growth, f"{array}.write", file.source(loop.target))
-    joined = f"*{tf_name(file, 'unstack', loop)}({array}.stack())"
+    joined = f"*{spell_in_both_versions(file, 'unstack', loop)}({array}.stack())"
     file.statements.insert_after(loop, f"{name} = {concat}([{name}, {joined}], axis={growth.axis})")
 
 
 def _with_helper(file: Editor, loop: Loop, growth: Growth) -> None:
+    """Let a `tpu_support.loops.Growth` collect the pieces."""
     name, helpers = growth.name.id, file.spell("tpu_support.loops", loop)
-    helper = fresh_name(file, f"{name}_growth")
-    count = (count_of(file, loop) or "").replace(HELPERS, helpers)
+    helper = unused_name(file.module, f"{name}_growth")
+    function, count = count_of(file, loop) or (None, "")
+    if function == "trips":
+        count = f"{helpers}.trips{count}"
+    elif function:
+        count = spell_in_both_versions(file, function, loop) + count
     more = (f", axis={growth.axis}" if growth.axis else "") + ", prepend=True" * growth.prepends
     start = f"{helper} = {helpers}.Growth({name}, {count}{more})\n{name} = {helper}.start()"
     file.statements.insert_before(loop, start)
@@ -159,6 +187,7 @@ def _call_instead(file: Editor, growth: Growth, function: str, first: str) -> No
 
 
 def _drop_invariants(file: Editor, loop: Loop, names: set[str]) -> None:
+    """Remove the shape invariants of variables that no longer grow."""
     options, invariants = options_of(loop), invariants_of(loop)
     if not (names and options and isinstance(invariants, ast.List | ast.Tuple)):
         return

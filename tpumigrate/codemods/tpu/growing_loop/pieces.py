@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import libcst as cst
 
+from tpumigrate.analysis.dynamic_shapes import shape_depends_on_data
 from tpumigrate.analysis.module import Module
-from tpumigrate.codemods.tpu.dynamic_shape import depends_on_data
-from tpumigrate.codemods.tpu.syntax import called_name, values_in
-from tpumigrate.codemods.tpu.widths import width_of
+from tpumigrate.analysis.scopes import Binding
+from tpumigrate.analysis.slice_length import slice_length
+from tpumigrate.analysis.syntax import called_name, values_in
 from tpumigrate.editing.editor import Editor
 
 _SHAPE_ARGUMENTS = {
@@ -39,15 +40,16 @@ def windows_in(
     def varies(node: ast.AST) -> bool:
         return any(name.id in changing for name in values_in(node))
 
-    windows, waiting, seen = [], list[ast.AST](pieces), set()
+    windows, waiting, seen = [], list[ast.AST](pieces), set[Binding]()
     while waiting:
         node = waiting.pop()
-        if isinstance(node, ast.Name) and node.id not in seen:
-            seen.add(node.id)
-            values = (binding.value for binding in module.bindings(node))
+        if isinstance(node, ast.Name):
+            new = [binding for binding in module.bindings(node) if binding not in seen]
+            seen.update(new)
+            values = (_source_of(module, binding) for binding in new)
             waiting += [value for value in values if value and module.contains(body, value)]
         elif isinstance(node, ast.Slice) and varies(node):
-            length = node.lower and node.upper and width_of(module, node, varies)
+            length = node.lower and node.upper and slice_length(module, node, varies)
             if not length or node.step or (window := _window(module, node, length)) is None:
                 return None
             windows.append(window)
@@ -56,10 +58,18 @@ def windows_in(
                 continue
             shaping = node.args[_SHAPE_ARGUMENTS.get(called_name(node), slice(0))]
             shaping += [k.value for k in node.keywords if k.arg in ("shape", "dims", "size")]
-            if depends_on_data(module.api_name(node.func) or "", node) or any(map(varies, shaping)):
+            if shape_depends_on_data(module, node) or any(map(varies, shaping)):
                 return None
         waiting += ast.iter_child_nodes(node)
     return windows
+
+
+def _source_of(module: Module, binding: Binding) -> ast.AST | None:
+    """The code that computes a binding's value, also in `a, b = value` and `a += value`."""
+    statement = module.statement_of(binding.node)
+    if isinstance(statement, ast.AugAssign):
+        return statement
+    return binding.value or getattr(statement, "value", None)
 
 
 def _window(module: Module, part: ast.Slice, length: str) -> Window | None:
@@ -71,6 +81,7 @@ def _window(module: Module, part: ast.Slice, length: str) -> Window | None:
 
 
 def risk_of(windows: list[Window] | None) -> str | None:
+    """How making these slices static can change behaviour, if it can."""
     if all(window.length == "1" for window in windows or ()):
         return None
     return "a slice in the loop that runs past the end now raises, or under XLA starts earlier."

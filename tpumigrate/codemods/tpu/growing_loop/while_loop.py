@@ -1,33 +1,27 @@
 """The fix for `tf.while_loop`, which `tpu_support.loops.while_loop` replaces."""
 
 import ast
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import libcst as cst
 
+from tpumigrate.analysis.callbacks import Callback, callback_of
 from tpumigrate.analysis.module import Module
-from tpumigrate.analysis.placement.answer import Place
+from tpumigrate.analysis.placement.queries import runs_in
+from tpumigrate.analysis.placement.result import Place
+from tpumigrate.analysis.syntax import names_in, sole_value
 from tpumigrate.analysis.tree import argument, unpacks_arguments
-from tpumigrate.codemods.tpu.growing_loop import RULE, parts, pieces
-from tpumigrate.codemods.tpu.growing_loop.parts import Growth
-from tpumigrate.codemods.tpu.places import runs_in
-from tpumigrate.codemods.tpu.syntax import names_in, sole_value
+from tpumigrate.codemods.tpu.growing_loop import RULE, counters, pieces
+from tpumigrate.codemods.tpu.growing_loop.growth import (
+    READ_IN_LOOP,
+    UNEVEN_PIECES,
+    UNKNOWN_COUNT,
+    Growth,
+    growth_of,
+    report,
+)
 from tpumigrate.editing.calls import append_keyword
 from tpumigrate.editing.editor import Editor
-
-
-@dataclass(frozen=True)
-class _Callback:
-    """The loop's condition or body."""
-
-    node: ast.FunctionDef | ast.Lambda
-    parameters: list[str]
-    results: list[ast.expr]
-
-    def mentions(self, at: int) -> list[ast.Name]:
-        rest = self.node.args.vararg
-        name = self.parameters[at] if at < len(self.parameters) else rest and rest.arg
-        return [node for node in names_in(self.node) if node.id == name]
 
 
 @RULE.on_call("tf.while_loop")
@@ -35,30 +29,30 @@ def collect_pieces(file: Editor, call: ast.Call) -> None:
     module = file.module
     if not runs_in(file, call, Place.DEVICE):
         return
-    body = _callback(module, argument(call, 1, "body"))
+    body = callback_of(module, argument(call, 1, "body"))
     if body is None or not body.results:
         return
     returned: list[ast.expr] = getattr(sole_value(module, body.results[-1]), "elts", [])
     growths = {
         at: growth
         for at, (name, value) in enumerate(zip(body.parameters, returned, strict=False))
-        if (growth := parts.growth_of(module, _last_value(module, value), name))
+        if (growth := growth_of(module, _last_value(module, value), name))
         if any(isinstance(binding.node, ast.arg) for binding in module.bindings(growth.name))
     }
     if not growths:
         return
-    cond = _callback(module, argument(call, 0, "cond"))
-    counting = cond and _counting(file, call, cond, body, returned)
-    obstacle = parts.UNKNOWN_COUNT if not (cond and counting) else None
+    cond = callback_of(module, argument(call, 0, "cond"))
+    counting = cond and _counter_keywords(file, call, cond, body, returned)
+    obstacle = UNKNOWN_COUNT if not (cond and counting) else None
     # One variable that still grows would keep the loop from compiling.
     if cond and any(_is_read(module, at, growths[at], cond, body, returned[at]) for at in growths):
-        obstacle = obstacle or parts.READ_IN_LOOP
+        obstacle = obstacle or READ_IN_LOOP
     stored = {name.id for name in names_in(body.node) if not isinstance(name.ctx, ast.Load)}
     added = [piece for growth in growths.values() for piece in growth.pieces]
     windows = pieces.windows_in(module, added, body.node, {*stored, *body.parameters})
-    obstacle = obstacle or (parts.UNEVEN_PIECES if windows is None else None)
+    obstacle = obstacle or (UNEVEN_PIECES if windows is None else None)
     risk = pieces.risk_of(windows)
-    growths = {at: each for at, each in growths.items() if parts.report(file, each, obstacle, risk)}
+    growths = {at: each for at, each in growths.items() if report(file, each, obstacle, risk)}
     if growths and counting:
         pieces.make_static(file, windows)
         keywords = {"grows": str({at: growth.axis for at, growth in growths.items()}), **counting}
@@ -74,25 +68,6 @@ def _with_keywords(call: cst.Call, keywords: dict[str, str]) -> cst.Call:
     return call
 
 
-def _callback(module: Module, given: ast.expr | None) -> _Callback | None:
-    node: ast.AST | None = given and sole_value(module, given)
-    is_method = isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "self"
-    if isinstance(node, ast.Name) and len(bindings := module.bindings(node)) == 1:
-        node = bindings[0].node
-    elif isinstance(node, ast.Attribute) and is_method:
-        owner = next((up for up in module.ancestors(node) if isinstance(up, ast.ClassDef)), None)
-        methods = (b.node for b in module.all_bindings(node.attr) if b.scope is owner)
-        node = next(methods, None)
-    if isinstance(node, ast.Lambda):
-        results = [node.body]
-    elif isinstance(node, ast.FunctionDef) and not node.decorator_list:
-        returns = (r for r in ast.walk(node) if isinstance(r, ast.Return))
-        results = [r.value for r in returns if r.value and module.function_of(r) is node]
-    else:
-        return None
-    return _Callback(node, [parameter.arg for parameter in node.args.args[is_method:]], results)
-
-
 def _last_value(module: Module, value: ast.expr) -> ast.AST:
     """What a returned name was last given, or the `+=` that changed it."""
     bindings = module.bindings(value) if isinstance(value, ast.Name) else []
@@ -101,7 +76,7 @@ def _last_value(module: Module, value: ast.expr) -> ast.AST:
     return bindings[-1].value or module.parents[bindings[-1].node]
 
 
-def _is_set_once(module: Module, body: _Callback, name: ast.expr, parameter: str) -> bool:
+def _is_set_once(module: Module, body: Callback, name: ast.expr, parameter: str) -> bool:
     """Whether a returned value is computed once, on every path, from the parameter as it came."""
     names = {parameter, getattr(name, "id", parameter)}
     stored = [n for n in names_in(body.node) if n.id in names and not isinstance(n.ctx, ast.Load)]
@@ -111,25 +86,25 @@ def _is_set_once(module: Module, body: _Callback, name: ast.expr, parameter: str
     return is_plain and module.parents[module.statement_of(stored[0])] is body.node
 
 
-def _counting(
-    file: Editor, call: ast.Call, cond: _Callback, body: _Callback, returned: list[ast.expr]
+def _counter_keywords(
+    file: Editor, call: ast.Call, cond: Callback, body: Callback, returned: list[ast.expr]
 ) -> dict[str, str] | None:
     """The keywords that tell the helper how often the loop runs."""
     module = file.module
     if len(cond.results) != 1 or len(body.results) != 1:
         return None
-    bound = parts.bound_of(cond.results[0], cond.parameters)
+    bound = counters.bound_of(cond.results[0], cond.parameters)
     if bound is None or len(call.args) > 4 or unpacks_arguments(call):
         return None
     at = cond.parameters.index(bound.counter)
-    if at >= min(len(body.parameters), len(returned)) or len(cond.mentions(at)) != 1:
+    if at >= min(len(body.parameters), len(returned)) or len(cond.uses_of_argument(at)) != 1:
         return None
     in_body = replace(bound, counter=body.parameters[at])
-    step = parts.step_of(_last_value(module, returned[at]), in_body)
+    step = counters.step_of(_last_value(module, returned[at]), in_body)
     if step is None or not _is_set_once(module, body, returned[at], in_body.counter):
         return None
-    stop = _outside(module, bound.stop, call, cond, body, returned)
-    if stop is None or not parts.is_known_in_advance(file, stop):
+    stop = _bound_at_call(module, bound.stop, call, cond, body, returned)
+    if stop is None or not counters.is_known_in_advance(file, stop):
         return None
     keywords = {"counter": str(at), "stop": ast.unparse(stop)}
     if step != 1:
@@ -137,12 +112,12 @@ def _counting(
     return {**keywords, "inclusive": "True"} if bound.inclusive else keywords
 
 
-def _outside(
+def _bound_at_call(
     module: Module,
     stop: ast.expr,
     call: ast.Call,
-    cond: _Callback,
-    body: _Callback,
+    cond: Callback,
+    body: Callback,
     returned: list[ast.expr],
 ) -> ast.expr | None:
     """The bound as the call can write it. It may be a loop variable that is passed through."""
@@ -161,13 +136,13 @@ def _outside(
 
 
 def _is_read(
-    module: Module, at: int, growth: Growth, cond: _Callback, body: _Callback, result: ast.expr
+    module: Module, at: int, growth: Growth, cond: Callback, body: Callback, result: ast.expr
 ) -> bool:
     """Whether the loop does anything with the variable but add to one end of it."""
     names = {growth.name.id, getattr(result, "id", "")}
     reads = [n for n in names_in(body.node) if n.id in names and isinstance(n.ctx, ast.Load)]
     return (
-        bool(cond.mentions(at))
+        bool(cond.uses_of_argument(at))
         or any(read not in (growth.name, result) for read in reads)
         or not _is_set_once(module, body, result, growth.name.id)
         or not growth.at_an_end

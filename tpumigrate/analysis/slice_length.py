@@ -1,17 +1,19 @@
-"""The difference between a slice's bounds, worked out as polynomials."""
+"""The length of a slice: the difference between its bounds, worked out as polynomials."""
 
 import ast
 from collections import Counter
 from collections.abc import Callable
 
 from tpumigrate.analysis.module import Module
-from tpumigrate.codemods.tpu.syntax import integer, means_the_same_at, sole_value
+from tpumigrate.analysis.syntax import integer, means_the_same_at, sole_value
 
 Polynomial = Counter[tuple[str, ...]]
 """From the factors of each term, as code, to its coefficient."""
 
 
-def width_of(module: Module, window: ast.Slice, varies: Callable[[ast.AST], bool]) -> str | None:
+def slice_length(
+    module: Module, window: ast.Slice, varies: Callable[[ast.AST], bool]
+) -> str | None:
     """Code for `upper - lower`, if everything that varies cancels out."""
     varying: set[str] = set()
 

@@ -1,10 +1,12 @@
-"""What the survey found out about one file. Nodes are known by where they start and end."""
+"""What the placement analysis found out about one file. Nodes are known by their positions."""
 
 from dataclasses import dataclass, field
 from enum import Enum, Flag, IntEnum, auto
 from typing import Any
 
+Position = tuple[int, int]
 Span = tuple[int, int, int, int]
+"""The line and column where a node starts, and those where it ends."""
 
 
 def span(node: Any) -> Span:
@@ -12,6 +14,8 @@ def span(node: Any) -> Span:
 
 
 class Place(Flag):
+    """Where a function runs."""
+
     HOST = 0
     DEVICE = auto()
     """Compiled by XLA, for a TPU or by `jit_compile`."""
@@ -30,15 +34,19 @@ class Place(Flag):
 
 
 class Origin(IntEnum):
+    """What a value is computed from. A value with several sources has the highest."""
+
     PYTHON = 0
     UNKNOWN = 1
-    """An argument whose caller is not in sight."""
+    """An argument of a function that has no caller in the project."""
     TENSOR = 2
     DATA = 3
     """A tensor that differs from one example or step to the next."""
 
 
-class Rank(Enum):
+class Rank(IntEnum):
+    """Whether a tensor has a batch dimension. An elementwise op has its highest operand's."""
+
     SCALAR = auto()
     LIKELY_SCALAR = auto()
     UNKNOWN = auto()
@@ -47,42 +55,57 @@ class Rank(Enum):
 
 
 @dataclass(frozen=True)
-class Sent:
+class OutfeedTensor:
     """A tensor that goes from the device to the host."""
 
     rank: Rank
     combine: str = "reduce_mean"
-    """For a scalar, the op that makes one value of the cores' values; `first`; or `constant`."""
+    """For a scalar, how the host makes one value of the cores' values: the name of a reduction,
+    `first` if they are all equal, or `constant` for a Python number."""
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The step of a pipeline that makes the TPU's batches."""
+    """The call that makes a TPU's batches, as one consumer of its pipeline sees it."""
 
     mode: str
     """`train`, `evaluate` or `predict`; empty if it cannot be told."""
     for_estimator: bool
     has_static_size: bool
-    """It drops the remainder, or a later step sets the shape."""
-    ignores_params: bool = False
-    equals_params: bool = False
-    """It has `params` in reach, but repeats the size that the estimator was given."""
+    """True if the call drops the remainder, or a later step of the pipeline sets the shape."""
+    ignores_params: bool
+    """True if an estimator's batch size is a number or a flag, not `params["batch_size"]`."""
+    params_owners: frozenset[Span]
+    """If that size is the one that the estimator was given: the functions around the call whose
+    `params` is the estimator's."""
+
+
+class Question(Enum):
+    """What the analysis may fail to work out, and the checks that need the answer."""
+
+    CALLEE = "what this call runs, so that code was not checked for TPU hazards"
+    PIPELINE = "this input pipeline, so its batches and slices were not all checked"
+    OUTFEED = "the ranks of the tensors that this sends to the host, so a scalar may be among them"
+    OPTIMIZER = "which optimizer this is, so check that it is a `CrossShardOptimizer`"
+    ORIGIN = "whether this is a tensor, so the slice, loop or variable that uses it was not checked"
 
 
 @dataclass
 class Placement:
     functions: dict[Span, Place] = field(default_factory=dict)
-    origins: dict[tuple[str, int], Origin] = field(default_factory=dict)
-    """By name and line, for the names in slices, loop headers and variables' initial values."""
+    origins: dict[Position, Origin] = field(default_factory=dict)
+    """For the names in slices, loop headers and variables' initial values."""
     tensor_variables: set[Span] = field(default_factory=set)
     """Calls that make a variable from a tensor."""
     batches: dict[Span, set[Batch]] = field(default_factory=dict)
     inner_batches: set[Span] = field(default_factory=set)
     """Calls whose batches are, on some path, batched again."""
-    sent: dict[tuple[Span, str], set[tuple[Sent, ...]]] = field(default_factory=dict)
+    outfeeds: dict[tuple[Span, str], set[tuple[OutfeedTensor, ...]]] = field(default_factory=dict)
     """By spec call and argument name: the tensors of each pair that may be passed there."""
-    lone_updates: set[Span] = field(default_factory=set)
+    unaveraged_updates: set[Span] = field(default_factory=set)
     """Calls that apply one core's gradients without those of the others."""
     branches: dict[tuple[int, int], bool] = field(default_factory=dict)
     """By first and last line, whether the device may take a branch that a constant decides."""
+    unanswered: dict[tuple[int, ...], Question] = field(default_factory=dict)
+    """By the span of a call or the position of a name: where the analysis reached a limit."""
     in_tpu_program: bool = False

@@ -1,36 +1,16 @@
-"""The parts of a growing loop that do not depend on how the loop is written."""
+"""A loop's counter: its bound, its step, and whether they are known before the loop starts."""
 
 import ast
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tpumigrate.analysis.module import Module
-from tpumigrate.analysis.placement.answer import Origin
-from tpumigrate.analysis.tree import argument
-from tpumigrate.codemods.tpu.growing_loop import RULE
-from tpumigrate.codemods.tpu.places import origin
-from tpumigrate.codemods.tpu.syntax import called_name, integer, names_in, sole_value, values_in
+from tpumigrate.analysis.placement.queries import origin
+from tpumigrate.analysis.placement.result import Origin
+from tpumigrate.analysis.syntax import called_name, integer, names_in, sole_value, values_in
 from tpumigrate.editing.editor import Editor
-
-CONCATS = ("tf.concat", "tf.python.ops.array_ops.concat")
-UNKNOWN_COUNT = "the number of iterations is not known when it starts"
-READ_IN_LOOP = "the loop also uses it in another way"
-UNEVEN_PIECES = "the pieces may differ in shape"
 
 _PURE_CALLS = {"shape", "size", "len", "int", "constant", "cast", "range", "get_shape", "as_list"}
 _ORDERS = {ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.GtE: "greater_equal"}
-
-
-@dataclass(frozen=True)
-class Growth:
-    """`tf.concat([name, *pieces], axis)`, or the pieces first."""
-
-    call: ast.Call
-    name: ast.Name
-    pieces: list[ast.expr]
-    axis: int | None
-    prepends: bool
-    at_an_end: bool
 
 
 @dataclass(frozen=True)
@@ -41,31 +21,6 @@ class Bound:
     stop: ast.expr
     rising: bool
     inclusive: bool
-
-
-def growth_of(module: Module, value: ast.AST | None, name: str) -> Growth | None:
-    if not (isinstance(value, ast.Call) and module.api_name(value.func) in CONCATS):
-        return None
-    items: list[ast.expr] = getattr(argument(value, 0, "values"), "elts", [])
-    own = [item for item in items if isinstance(item, ast.Name) and item.id == name]
-    if not own or len(items) < 2:
-        return None
-    axis = argument(value, 1, "axis")
-    pieces = [item for item in items if item is not own[0]]
-    is_plain = not any(isinstance(item, ast.Starred) for item in items)
-    at_an_end = is_plain and own[0] in (items[0], items[-1])
-    number = integer(axis and sole_value(module, axis))
-    return Growth(value, own[0], pieces, number, own[0] is items[-1], at_an_end)
-
-
-def report(file: Editor, growth: Growth, obstacle: str | None, unsafe: str | None = None) -> bool:
-    """Says whether to make the fix."""
-    problem = f"`{growth.name.id}` grows in a graph loop, and XLA needs it to keep one shape."
-    if obstacle is None:
-        return file.fix(RULE, growth.call, f"{problem} Its pieces go to a `TensorArray`.", unsafe)
-    advice = "Allocate the greatest size before the loop, and update that in place."
-    file.manual(RULE, growth.call, f"{problem} It was left, as {obstacle}. {advice}")
-    return False
 
 
 def is_known_in_advance(file: Editor, count: ast.expr, changing: Collection[str] = ()) -> bool:

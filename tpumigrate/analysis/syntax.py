@@ -1,14 +1,11 @@
-"""Small questions and edits that several of these rules share."""
+"""Small questions about expressions."""
 
 import ast
 from collections.abc import Iterator
 
-import libcst as cst
-
 from tpumigrate.analysis.module import Module
-from tpumigrate.editing.editor import Editor
 
-_STATIC = {"shape", "get_shape", "dtype", "size", "len"}
+_GIVES_SHAPE_OR_TYPE = {"shape", "get_shape", "dtype", "size", "len"}
 
 
 def called_name(node: ast.AST | None) -> str:
@@ -17,14 +14,26 @@ def called_name(node: ast.AST | None) -> str:
     return getattr(function, "attr", None) or getattr(function, "id", "")
 
 
-def taker_of(module: Module, node: ast.AST) -> ast.Call | None:
+def original_name(module: Module, call: ast.Call) -> str:
+    """Like `called_name`, but `b` also for `c()` after `from a import b as c`."""
+    return (module.api_name(call.func) or called_name(call)).rpartition(".")[2]
+
+
+def call_taking(module: Module, node: ast.AST) -> ast.Call | None:
     """The call that has this node as an argument."""
     parent = module.parents[node]
     parent = module.parents[parent] if isinstance(parent, ast.keyword) else parent
     return parent if isinstance(parent, ast.Call) and parent.func is not node else None
 
 
+def is_in_with(module: Module, node: ast.AST, manager: str) -> bool:
+    """Whether the node is inside a block such as `with tf.manager():`."""
+    blocks = (up for up in module.ancestors(node) if isinstance(up, ast.With))
+    return any(called_name(item.context_expr) == manager for up in blocks for item in up.items)
+
+
 def integer(node: ast.AST | None) -> int | None:
+    """The value of a literal such as `3` or `-3`."""
     match node:
         case ast.Constant(value=int(number)):
             return number
@@ -41,7 +50,7 @@ def values_in(node: ast.AST) -> Iterator[ast.Name]:
     """The names whose values an expression reads, and not just their shapes."""
     if isinstance(node, ast.Name):
         yield node
-    elif (called_name(node) or getattr(node, "attr", "")) not in _STATIC:
+    elif (called_name(node) or getattr(node, "attr", "")) not in _GIVES_SHAPE_OR_TYPE:
         for child in ast.iter_child_nodes(node):
             yield from values_in(child)
 
@@ -53,23 +62,11 @@ def sole_value(module: Module, node: ast.expr) -> ast.expr:
 
 
 def means_the_same_at(module: Module, expression: ast.AST, place: ast.AST) -> bool:
+    """Whether the expression's names would have the same bindings if it were moved there."""
     return all(module.bindings(n) == module.lookup(n.id, place) for n in names_in(expression))
 
 
-def fresh_name(file: Editor, wanted: str) -> str:
-    while file.module.mentions(wanted):
+def unused_name(module: Module, wanted: str) -> str:
+    while module.mentions(wanted):
         wanted += "_"
     return wanted
-
-
-def tf_name(file: Editor, name: str, at: ast.AST) -> str:
-    """Spells a name that is the same in both versions, so needs no `compat.v1`."""
-    return file.spell(f"tf:{name}", at).replace(".compat.v1.", ".")
-
-
-def wrap(file: Editor, node: ast.expr, function: str, *more: str) -> None:
-    """Turn `node` into `function(node, *more)`."""
-    template = cst.parse_expression(f"{function}({', '.join(['_', *more])})")
-    call = cst.ensure_type(template, cst.Call)
-    first, *rest = call.args
-    file.rewrite(node, lambda old: call.with_changes(args=[first.with_changes(value=old), *rest]))

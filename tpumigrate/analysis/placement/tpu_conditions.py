@@ -10,14 +10,22 @@ _SAYS_TPU = re.compile(
     r"|colab_tpu_addr",
     re.IGNORECASE,
 )
+_NEGATED = re.compile(r"(^|_)(no|not|dont|never|disable|skip)_", re.IGNORECASE)
+_TRUE = (True, "1", "true", "True")
+_FALSE = (None, False, "", "0", "false", "False")
 _JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+
+
+def mentions_tpu(text: str) -> bool:
+    """Whether a file can have such a branch at all."""
+    return any(word in text for word in ("tpu", "TPU", "Tpu", "xla", "XLA"))
 
 
 def value_on_tpu(test: ast.expr) -> bool | None:
     """What a condition comes to when the program runs on a TPU, if its wording tells."""
     match test:
         case ast.Name(id=word) | ast.Attribute(attr=word) | ast.Constant(value=str(word)):
-            return True if _SAYS_TPU.fullmatch(word) else None
+            return True if _SAYS_TPU.fullmatch(word) and not _NEGATED.search(word) else None
         case ast.Subscript(slice=key) | ast.Call(func=ast.Attribute(attr="get"), args=[key, *_]):
             return value_on_tpu(key)
         case ast.Call(func=ast.Name(id="getattr"), args=[_, key, *_]):
@@ -38,6 +46,7 @@ def value_on_tpu(test: ast.expr) -> bool | None:
 
 
 def _compared(left: ast.expr, comparison: ast.cmpop, right: ast.expr) -> bool | None:
+    """The value on a TPU of `left in right` or `left == right`, whichever `comparison` is like."""
     if isinstance(comparison, ast.In | ast.NotIn):  # `"TPU_NAME" in os.environ`
         return value_on_tpu(left) if getattr(right, "attr", None) == "environ" else None
     if not isinstance(comparison, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
@@ -46,7 +55,9 @@ def _compared(left: ast.expr, comparison: ast.cmpop, right: ast.expr) -> bool | 
         return None
     if str(right.value).lower() == "tpu":
         return True
-    return value_on_tpu(left) and right.value not in (None, False, "", "0", "false", "False")
+    if right.value not in (*_TRUE, *_FALSE) or (value := value_on_tpu(left)) is None:
+        return None  # `FLAGS.tpu == "local"` may go either way
+    return value == (right.value in _TRUE)
 
 
 def ends_on_tpu(statement: ast.stmt) -> bool:
@@ -58,6 +69,7 @@ def ends_on_tpu(statement: ast.stmt) -> bool:
 
 
 def is_skipped_on_tpu(module: Module, node: ast.AST) -> bool:
+    """Whether the node is in a branch that a TPU does not take, or after one that jumps."""
     for parent in module.ancestors(node):
         if isinstance(parent, ast.If | ast.IfExp) and node is not parent.test:
             in_body = node in parent.body if isinstance(parent, ast.If) else node is parent.body

@@ -1,0 +1,82 @@
+"""Finds the calls that hand work or data to a TPU, and starts the analysis from each."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tpumigrate.analysis.placement import call_names
+from tpumigrate.analysis.placement.estimators import Estimators
+from tpumigrate.analysis.placement.flow import Flow
+from tpumigrate.analysis.placement.flow.values import CallSite, File
+from tpumigrate.analysis.placement.pipelines import Pipelines
+from tpumigrate.analysis.placement.result import Place, Placement, Question
+from tpumigrate.analysis.placement.strategies import Strategies
+from tpumigrate.analysis.placement.summary import Summary
+from tpumigrate.analysis.project import Project, reachable
+from tpumigrate.analysis.versions import Versions
+
+
+def find_placement(
+    project: Project, versions: Versions, summaries: dict[Path, Summary | None]
+) -> dict[Path, Placement]:
+    """The placement of each file about which there is anything to say."""
+    files = {
+        path: File(path, summary, versions.of.get(path) == "tf1")
+        for path, summary in sorted(summaries.items())
+        # A copy of TensorFlow's own module is TensorFlow, not the user's model.
+        if summary and not (path.name == "tpu_estimator.py" and "_call_input_fn" in summary.members)
+    }
+    starting = [file for file in files.values() if file.summary.may_start_tpu_work]
+    programs = _programs_with(project, [file.path for file in starting])
+    nearby = [file for path, file in files.items() if path in programs]
+    flow = Flow(project, files)
+    pipelines = Pipelines(flow)
+    _from_strategies(Strategies(flow, pipelines), starting, nearby)
+    _from_estimators(Estimators(flow, pipelines), starting, nearby)
+    on_device = [
+        file.path
+        for file in files.values()
+        if any(Place.DEVICE in place for place in file.placement.functions.values())
+    ]
+    for path in _programs_with(project, on_device) & files.keys():
+        files[path].placement.in_tpu_program = True
+    return {path: file.placement for path, file in files.items() if file.placement != Placement()}
+
+
+def _programs_with(project: Project, paths: list[Path]) -> set[Path]:
+    """Every file that can run in one process with one of these."""
+    return reachable(project.imports, reachable(project.importers, paths))
+
+
+def _start(
+    flow: Flow, files: list[File], names: set[str], start: Callable[[CallSite], None]
+) -> None:
+    """Start from each call of one of the names."""
+    question = Question.PIPELINE if names <= call_names.TAKE_INPUT else Question.CALLEE
+    for file in files:
+        for name in sorted(names & file.summary.callers.keys()):
+            for site in file.calls_of(name):
+                with flow.limits.asking_at(question, site):
+                    start(site)
+
+
+def _from_strategies(strategies: Strategies, starting: list[File], nearby: list[File]) -> None:
+    flow = strategies.flow
+    for file in starting:
+        for frame in file.frames_in(file.summary.compiling_parts):
+            strategies.from_scope(frame)
+    _start(flow, starting, call_names.COMPILERS, strategies.from_compiler)
+    _start(flow, starting, call_names.STRATEGY_RUNS, strategies.from_run)
+    _start(flow, starting, call_names.DISTRIBUTES_INPUT, strategies.from_distributed_dataset)
+    if strategies.has_tpu_scope:
+        _start(flow, nearby, call_names.CONSUMERS - {"train"}, strategies.from_keras_method)
+
+
+def _from_estimators(estimators: Estimators, starting: list[File], nearby: list[File]) -> None:
+    flow = estimators.flow
+    _start(flow, starting, call_names.ESTIMATORS, estimators.from_constructor)
+    _start(flow, starting, call_names.SPECS, estimators.from_spec)
+    if any(file.calls_any(*call_names.ESTIMATORS) for file in starting):
+        _start(flow, nearby, call_names.CONSUMERS - {"fit"}, estimators.from_method)
+        _start(flow, nearby, {"train_and_evaluate"}, estimators.from_train_and_evaluate)
+    for file in starting:
+        estimators.from_input_fn_names(file)

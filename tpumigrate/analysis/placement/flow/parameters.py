@@ -1,0 +1,83 @@
+"""The values of a parameter: the caller's argument, or those of every caller in the project."""
+
+from tpumigrate.analysis.placement.flow.calls import frames_entered, functions
+from tpumigrate.analysis.placement.flow.evaluation import Evaluator
+from tpumigrate.analysis.placement.flow.frames import bind
+from tpumigrate.analysis.placement.flow.values import File, Frame, Instance, Term, Value
+from tpumigrate.analysis.placement.summary.nodes import (
+    UNKNOWN,
+    Collection,
+    Constant,
+    Dictionary,
+    Sequence,
+    Subscript,
+)
+
+
+def parameter_values(flow: Evaluator, name: str, frame: Frame) -> list[Value]:
+    scope, arguments, outer = frame.scope, frame.arguments, frame.outer or frame
+    if name in ("self", "cls") and outer.scope.kind == "class":
+        frame.receiver = frame.receiver or Instance(outer, None)
+        return [frame.receiver]
+    if arguments is None:
+        callers = [] if name.startswith("*") else _calls_of(flow, frame)
+        found = [value for call in callers for value in parameter_values(flow, name, call)]
+        return found or [Term(UNKNOWN, frame), *flow.values(scope.defaults.get(name), outer)]
+    frame.depends_on_caller = True
+    flow.parameters_read.setdefault(scope, set()).add(name)
+    if name.startswith("*"):
+        return _other_keywords(frame, arguments) if name.startswith("**") else _other_args(frame)
+    if name in arguments:
+        return flow.values(*arguments[name])
+    found = flow.values(scope.defaults.get(name), outer)
+    if unpacked := arguments.get("**"):
+        found = found + flow.values(Subscript(unpacked.expr, Constant(name)), unpacked.frame)
+    return found if found and not frame.extra_arguments else [*found, Term(UNKNOWN, frame)]
+
+
+def _other_args(frame: Frame) -> list[Value]:
+    """The value of `*args`. Positions are kept only if the items come from one frame."""
+    extra = frame.extra_arguments or []
+    if len({source for _, source in extra}) == 1:
+        return [Term(Sequence([expr for expr, _ in extra]), extra[0].frame)]
+    return [Term(Collection(expr), source) for expr, source in extra] or [Term(UNKNOWN, frame)]
+
+
+def _other_keywords(frame: Frame, arguments: dict[str, Term]) -> list[Value]:
+    """The value of `**keywords`: a dict for each frame that its items come from."""
+    dicts: dict[Frame, Dictionary] = {}
+    for key, (expr, source) in arguments.items():
+        if key not in frame.scope.parameters:
+            pairs = dicts.setdefault(source, Dictionary([])).pairs
+            pairs.append((None if key == "**" else Constant(key), expr))
+    return [Term(expr, source) for source, expr in (dicts or {frame: Dictionary([])}).items()]
+
+
+def _calls_of(flow: Evaluator, frame: Frame) -> list[Frame]:
+    """One run of the frame's function for each place that calls it by its name."""
+    scope = frame.scope
+    cache = frame.file.frame(scope).cache
+    if "callers" not in cache:
+        found = cache["callers"] = []
+        names = [scope.name]
+        if scope.name == "__init__" and frame.outer:
+            names.append(frame.outer.scope.name)
+        steps = flow.steps
+        for file in _users_of(flow, frame.file):
+            for site in (site for name in filter(None, names) for site in file.calls_of(name)):
+                flow.steps = 0  # each caller is looked at once, and has its own limit
+                if site.call.called == "partial":
+                    frames = [bind(function, None) for function in functions(flow, *site)]
+                else:
+                    frames = frames_entered(flow, site)
+                found += [each for each in frames if each.scope is scope]
+        flow.steps = steps
+    return cache["callers"]
+
+
+def _users_of(flow: Evaluator, file: File) -> list[File]:
+    """The file itself, and those that import it directly or through a package."""
+    importers = flow.project.importers
+    paths = {file.path, *importers[file.path]}
+    paths.update(*(importers[path] for path in paths if path.name == "__init__.py"))
+    return [flow.files[path] for path in sorted(paths) if path in flow.files]

@@ -1,0 +1,128 @@
+"""Translates `ast` expressions to `nodes`, with each name resolved by `Scopes`."""
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+from tpumigrate.analysis.binding_extents import Assumption
+from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.placement import call_names
+from tpumigrate.analysis.placement.result import span
+from tpumigrate.analysis.placement.summary import nodes
+from tpumigrate.analysis.placement.summary.nodes import Assignment, Expr, Scope
+from tpumigrate.analysis.scopes import Binding
+
+Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
+
+
+class ExpressionTranslator(ABC):
+    """Also lists each call in the scope that makes it."""
+
+    def __init__(
+        self, module: Module, assume: Assumption | None, values: dict[Binding, list[Assignment]]
+    ) -> None:
+        self.module, self.assume, self.values = module, assume, values
+        self.scope = Scope("module", "", (0, 0, 0, 0), None)
+        """The module, class or function that is being translated."""
+        self.scope_node: ast.AST = module.root
+        """As `Scopes.scope_of` would give it, so it may also be a comprehension."""
+        self.comprehension_variables: dict[Binding, Expr] = {}
+        self._import_roots = module.import_roots
+
+    @abstractmethod
+    def function(self, node: ast.Lambda) -> Expr: ...
+
+    @abstractmethod
+    def assign(self, target: ast.expr, value: Expr) -> None: ...
+
+    def each(self, expressions: Iterable[ast.expr]) -> list[Expr]:
+        return [self.expression(node) for node in expressions]
+
+    def expression(self, node: Any) -> Expr:
+        kind = type(node)  # the common kinds are told apart without `match`, which is slower
+        if kind is ast.Constant:
+            return nodes.Constant(node.value)
+        if kind is ast.Name or kind is ast.Attribute:
+            root = node
+            while type(root) is ast.Attribute:
+                root = root.value
+            if getattr(root, "id", "") in self._import_roots and (
+                name := self.module.api_name(node)
+            ):
+                return nodes.Import(name)
+            if kind is ast.Name:
+                return self._name(node)
+            return nodes.Attribute(self.expression(node.value), node.attr)
+        return self._call(node) if kind is ast.Call else self._compound(node)
+
+    def _name(self, node: ast.Name) -> Expr:
+        bindings = self.module.lookup(node.id, node, self.scope_node, self.assume)
+        if bindings and bindings[-1] in self.comprehension_variables:
+            return self.comprehension_variables[bindings[-1]]
+        return nodes.Name(node.id, [self.values.setdefault(binding, []) for binding in bindings])
+
+    def _call(self, node: ast.Call) -> Expr:
+        callee, args = self.expression(node.func), self.each(node.args)
+        keywords = {given.arg or "**": self.expression(given.value) for given in node.keywords}
+        call = nodes.Call(callee, args, keywords, span(node))
+        if (
+            not (isinstance(callee, nodes.Import) and callee.dotted.startswith("tf."))
+            or call.called in call_names.FOLLOWED
+            or not call_names.FOLLOWED_KEYWORDS.isdisjoint(keywords)
+        ):
+            self.scope.calls.append(call)
+        return call
+
+    def _compound(self, node: ast.expr) -> Expr:
+        match node:
+            case ast.BinOp():
+                operands = []
+                while isinstance(node, ast.BinOp):  # a long sum stays one level deep
+                    operands.append(node.right)
+                    node = node.left
+                return nodes.Arithmetic(self.each([node, *reversed(operands)]))
+            case ast.List() | ast.Tuple():
+                return nodes.Sequence(self.each(node.elts))
+            case ast.Subscript():
+                return nodes.Subscript(self.expression(node.value), self.expression(node.slice))
+            case ast.Compare():
+                return nodes.Comparison(self.each([node.left, *node.comparators]))
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number))):
+                return nodes.Constant(-number)
+            case ast.UnaryOp():
+                return nodes.Arithmetic([self.expression(node.operand)])
+            case ast.Dict():
+                keys = [self.expression(key) if key else None for key in node.keys]
+                return nodes.Dictionary(list(zip(keys, self.each(node.values), strict=True)))
+            case ast.BoolOp():
+                return nodes.Either(self.each(node.values))
+            case ast.IfExp():
+                self.expression(node.test)
+                if (taken := self.assume and self.assume(node.test)) is None:
+                    return nodes.Either(self.each([node.body, node.orelse]))
+                return self.expression(node.body if taken else node.orelse)
+            case ast.ListComp() | ast.GeneratorExp() | ast.SetComp() | ast.DictComp():
+                return self._comprehension(node)
+            case ast.Lambda():
+                return self.function(node)
+            case ast.Starred():
+                return nodes.Starred(self.expression(node.value))
+            case ast.NamedExpr():
+                value = self.expression(node.value)
+                self.assign(node.target, value)
+                return value
+        # Of the others, only the calls inside matter.
+        self.each(part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+        return nodes.SLICE if isinstance(node, ast.Slice) else nodes.UNKNOWN
+
+    def _comprehension(self, node: Comprehension) -> Expr:
+        outside = self.scope_node
+        for loop in node.generators:
+            element = nodes.Element(self.expression(loop.iter))
+            self.scope_node = node
+            self.assign(loop.target, element)
+            self.each(loop.ifs)
+        made = self.each([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt])
+        self.scope_node = outside
+        return nodes.Collection(made[-1])
