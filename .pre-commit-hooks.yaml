@@ -1,11 +1,10 @@
-# require_serial: each run studies the whole project, and uses every core itself.
+# require_serial: each run analyses the whole project, and uses every core itself.
 - id: tpumigrate
   name: tpumigrate
   description: Move TensorFlow 1 TPUEstimator code to TensorFlow 2.
   entry: tpumigrate --in-place
   language: python
   types_or: [python, jupyter]
-  exclude: (^|/)tpu_support/
   require_serial: true
 - id: tpumigrate-check
   name: tpumigrate --check
@@ -13,5 +12,4 @@
   entry: tpumigrate --check
   language: python
   types_or: [python, jupyter]
-  exclude: (^|/)tpu_support/
   require_serial: true

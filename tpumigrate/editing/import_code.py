@@ -22,9 +22,10 @@ def import_statement(module: str, member: str, local: str, home: Home) -> str:
     tail = f"import {member}" + (f" as {local}" if local != member else "")
     if not is_within(module, PACKAGE):
         return f"from {module} {tail}"
+    module = home.package + module.removeprefix(PACKAGE)
     if home.either_way:
         return f"if __package__:\n    from .{module} {tail}\nelse:\n    from {module} {tail}"
-    return f"from {home.package}{module.removeprefix(PACKAGE)} {tail}"
+    return f"from {module} {tail}"
 
 
 def merged_imports(codes: list[str]) -> list[str]:

@@ -49,6 +49,10 @@ PACKAGE_AND_SCRIPTS = {
             ["main.py"],
         ),
         ({"pkg/__init__.py": "", "pkg/run.py": SCRIPT}, ["pkg/run.py", "-mpkg.run"]),
+        (
+            {"tpu_support.py": "", "pkg/__init__.py": "", "pkg/run.py": SCRIPT},
+            ["pkg/run.py", "-mpkg.run"],
+        ),
         ({"bin/run.py": SCRIPT, "test.py": "from bin import run"}, ["bin/run.py", "test.py"]),
         (
             {
