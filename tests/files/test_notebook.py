@@ -68,3 +68,13 @@ def test_code_held_as_text_is_reported(tmp_path):
 def test_a_broken_notebook_is_named(tmp_path, content, cause):
     [error] = migrate_paths([write_tree(tmp_path, {"a.ipynb": content})], Settings()).errors
     assert cause in error.message
+
+
+def test_an_indented_cell_is_migrated_and_stays_indented(tmp_path):
+    before = "  import tensorflow as tf\n  text = '''\nflush\n \n'''\n  tf.contrib.tpu.RunConfig()"
+    after = before.replace("contrib", "estimator").replace(
+        "tensorflow as tf\n", "tensorflow.compat.v1 as tf\n\n  tf.disable_v2_behavior()\n"
+    )
+    commented = "  # not code\nif text:\n  pass"
+    migrate_in_place(write_tree(tmp_path, {"a.ipynb": notebook(before, commented)}))
+    assert (tmp_path / "a.ipynb").read_bytes() == notebook(after, commented)

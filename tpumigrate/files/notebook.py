@@ -7,9 +7,11 @@ syntax become placeholder names. Only the source of changed cells is written bac
 import json
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from tpumigrate.files.document import Document, Unreadable
+from tpumigrate.files.lines import Matcher
 from tpumigrate.findings import Finding
 
 _BOUNDARY = "__notebook_cell__"
@@ -39,6 +41,26 @@ class _Cell:
     first_line: int = 0
     """In the joined text."""
     masked: str = ""
+
+    @cached_property
+    def indent(self) -> str:
+        """That of the first line of code, which IPython takes off every line."""
+        lines = self.source.split("\n")
+        first = next((line for line in lines if line.strip()[:1] not in ("", "#")), "")
+        return first[: len(first) - len(first.lstrip(" \t"))]
+
+    @cached_property
+    def code(self) -> str:
+        return "".join(line.removeprefix(self.indent) for line in _LINE.findall(self.source))
+
+    def indented(self, code: str) -> str:
+        """The source for an edited `code`. Lines that were not edited stay exactly as they were."""
+        source, new = _LINE.findall(self.source), _LINE.findall(code)
+        lines: list[str] = []
+        for tag, i, i_end, j, j_end in Matcher(_LINE.findall(self.code), new).get_opcodes():
+            edited = (self.indent + line if line.strip() else line for line in new[j:j_end])
+            lines += source[i:i_end] if tag == "equal" else edited
+        return "".join(lines)
 
 
 class Notebook(Document):
@@ -87,13 +109,13 @@ class Notebook(Document):
         return f"__notebook_magic_{len(self.magics) - 1}__"
 
     def _mask(self, cell: _Cell) -> str:
-        if re.match(rf"\s*%%(?!{_RUNS_PYTHON})", cell.source):
-            return self._hide(cell.source, cell.first_line)
+        if re.match(rf"\s*%%(?!{_RUNS_PYTHON})", cell.code):
+            return self._hide(cell.code, cell.first_line)
         depth = 0
 
         def mask(match: re.Match[str]) -> str:
             nonlocal depth
-            line = cell.first_line + cell.source.count("\n", 0, match.start())
+            line = cell.first_line + cell.code.count("\n", 0, match.start())
             if match["python"] or depth:  # inside brackets, a leading `%` is an operator
                 text = match["python"] or ""
                 depth = max(0, depth + (text in ("(", "[", "{")) - (text in (")", "]", "}")))
@@ -104,7 +126,7 @@ class Notebook(Document):
                 return f"{match['indent']}{self._hide(match['prefix'], line)}; "
             return (match["lead"] or "") + self._hide(match["magic"] or match["help"], line)
 
-        return _IPYTHON.sub(mask, cell.source)
+        return _IPYTHON.sub(mask, cell.code)
 
     def _unmask(self, masked: str) -> str:
         masked = re.sub(rf"({_PLACEHOLDER.pattern}); ", r"\1", masked)
@@ -116,8 +138,9 @@ class Notebook(Document):
             parts[0] = before + parts[0]
         written = self._json
         for cell, part in reversed(list(zip(self._cells, parts, strict=True))):
-            source = self._unmask(part.removesuffix("\n"))
-            if source != cell.source:
+            code = self._unmask(part.removesuffix("\n"))
+            if code != cell.code:
+                source = cell.indented(code)
                 start, end = cell.span
                 written = written[:start] + _as_json(source, written[start:end]) + written[end:]
         return super().encode(written)
@@ -135,7 +158,7 @@ class Notebook(Document):
         return replace(
             finding,
             line=self._json.count("\n", 0, start) + 1,
-            column=start - self._json.rfind("\n", 0, start) + finding.column,
+            column=start - self._json.rfind("\n", 0, start) + len(cell.indent) + finding.column,
             message=f"Cell {cell.number}, line {index + 1}: {finding.message}",
         )
 
