@@ -1,5 +1,9 @@
 import errno
+import os
+import signal
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,3 +67,31 @@ def test_nothing_is_written_through_a_linked_folder(tmp_path, changes, tmp_path_
     with pytest.raises(WriteError, match="symbolic link"):
         write_changes(changes)
     assert list(outside.iterdir()) == []
+
+
+SIGNALLED = """
+import os, signal, sys
+from pathlib import Path
+from tpumigrate.files.change import Change
+from tpumigrate.files.writing import write_changes
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+replace = os.replace
+os.replace = lambda *paths: (replace(*paths), os.kill(os.getpid(), int(sys.argv[1])))
+write_changes([Change(Path.cwd() / name, b"old", b"new") for name in ("a.py", "b.py")])
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_between_two_files_waits_for_the_rest(tmp_path, changes, number):
+    command = [sys.executable, "-c", SIGNALLED, str(int(number))]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == -number
+    assert read_tree(tmp_path) == {"a.py": b"new", "b.py": b"new"}
+
+
+def test_pins_are_replaced_after_the_code(tmp_path, changes, monkeypatch):
+    write_tree(tmp_path, {"requirements.txt": "old"})
+    order = []
+    monkeypatch.setattr(os, "replace", lambda _staged, path: order.append(path.name))
+    write_changes([Change(tmp_path / "requirements.txt", b"old", b"new"), *changes])
+    assert order == ["c.py", "a.py", "b.py", "requirements.txt"]

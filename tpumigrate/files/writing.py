@@ -4,7 +4,9 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
+import signal
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tpumigrate.files.change import Change
@@ -18,12 +20,28 @@ class WriteError(OSError):
         self.path, self.reason = path, reason
 
 
+@contextlib.contextmanager
+def _deferring(number: signal.Signals) -> Iterator[None]:
+    """The signal takes effect only afterwards."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {number})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@_deferring(signal.SIGTERM)  # it ends the process at once, which would leave the staged files
 def write_changes(changes: Sequence[Change]) -> None:
     """Every file is first written beside its place, so a full disk stops before any is replaced."""
     staged: dict[Path, Path] = {}
     folders: list[Path] = []
-    # New support files go in first: what is interrupted halfway still imports.
-    ordered = sorted(changes, key=lambda change: change.old is not None)
+    # If the process is killed halfway, the code still imports, and its pins still describe it.
+    ordered = sorted(
+        changes, key=lambda change: (change.old is not None, change.path.suffix == ".txt")
+    )
     path = Path()
     try:
         for change in ordered:
@@ -33,9 +51,10 @@ def write_changes(changes: Sequence[Change]) -> None:
                 folders.append(folder)
             staged[path] = path.with_name(f".tpumigrate-{secrets.token_hex(6)}")
             _stage(change, staged[path])
-        for path in list(staged):
-            os.replace(staged[path], path)
-            del staged[path]
+        with _deferring(signal.SIGINT):
+            for path in list(staged):
+                os.replace(staged[path], path)
+                del staged[path]
     except OSError as error:
         raise WriteError(path, error.strerror or str(error)) from error
     finally:
