@@ -98,6 +98,7 @@ class Statements:
         return self._opens_line(statement) and (not rest or rest.startswith(b"#"))
 
     def finish(self) -> None:
+        self._remove_emptied_tries()
         # Inner statements first: what follows them goes above what follows their block.
         for statement in sorted(self._plans, key=position, reverse=True):
             plan = self._plans[statement]
@@ -107,6 +108,19 @@ class Statements:
                 self._on_own_lines(statement, plan)
             else:
                 self._on_shared_line(statement, plan)
+
+    def _remove_emptied_tries(self) -> None:
+        """With nothing left to try, the handlers can never run."""
+        for statement in [s for s, plan in self._plans.items() if plan.instead == []]:
+            attempt = self._tree.parents[statement]
+            if not isinstance(attempt, ast.Try) or attempt.orelse or attempt.finalbody:
+                continue
+            handlers = [inner for handler in attempt.handlers for inner in handler.body]
+            is_plain = all(isinstance(s, ast.Pass | ast.Raise | ast.Expr) for s in handlers)
+            if attempt.body == [statement] and is_plain and self._would_empty_block(statement):
+                if self._plans.keys().isdisjoint(handlers):
+                    self._splice.causes = self._plans.pop(statement).replaced_for
+                    self.replace(attempt, [])
 
     def _would_empty_block(self, statement: ast.stmt) -> bool:
         block = self._tree.block_of(statement)

@@ -284,3 +284,22 @@ def test_a_guarded_action_is_not_a_feature_check():
     code = "try:\n    setattr(tf.contrib.rnn, 'a', 1)\n"
     code += "except AttributeError:\n    setattr(tf.nn, 'a', 1)\n"
     assert "setattr(contrib_rnn, 'a', 1)" in migrate(HEAD + code)[0]
+
+
+def test_a_try_goes_with_its_only_import():
+    check_transformed(
+        """
+        import tensorflow.compat.v1 as tf
+        try:
+            from tensorflow.contrib import tpu  # why
+        except ImportError:
+            print("no TPU")
+        tpu.TPUConfig(1)
+        """,
+        """
+        import tensorflow.compat.v1 as tf
+        # why
+        tf.estimator.tpu.TPUConfig(1)
+        """,
+        select=("contrib",),
+    )
