@@ -1,3 +1,5 @@
+import pytest
+
 from tests.helpers import check_noop, check_transformed, migrate_in_place, read_tree, write_tree
 
 ALONE = {"target": "keras", "select": ["graph-mode"], "source": "tf1"}
@@ -46,3 +48,18 @@ def test_a_library_serves_both_its_driver_and_its_test(tmp_path):
     migrate_in_place(write_tree(tmp_path, files), **ALONE)
     changed = {name for name, text in read_tree(tmp_path).items() if b"tf.disable_" in text}
     assert changed == {"model_test.py"}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "import train, other_package\nother_package.sample()\n",
+        f"import importlib\nimportlib.import_module(name)\n{TRAIN}",
+        f"import sampler\n{TRAIN}",
+    ],
+)
+def test_a_script_that_may_run_other_graph_code_stays_in_graph_mode(tmp_path, rest):
+    script = f"{HEAD}tf.disable_v2_behavior()\n{rest}"
+    files = {"main.py": script, "train.py": HEAD + TRAIN, "sampler.py": f"{HEAD}tf.Session()\n"}
+    migrate_in_place(write_tree(tmp_path, files), target="keras", select=["graph-mode"])
+    assert (tmp_path / "main.py").read_text() == script.replace("v2_behavior", "eager_execution")

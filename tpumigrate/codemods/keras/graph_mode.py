@@ -13,6 +13,7 @@ RULE = Rule(
     "Leave eager mode on around the trainer, and switch it off for `Session` code.",
     "The trainer calls `model_fn` and `input_fn` in a graph of its own, so a program that trains "
     "with it runs with TensorFlow 2's behaviour, and `tf.disable_v2_behavior()` is removed. "
+    "A script that may run other graph code as well keeps eager mode off instead. "
     "A module of such a program that uses a `Session` or the default graph calls "
     "`tf.disable_eager_execution()`. A TensorFlow 1 program with no Estimator has nothing to "
     "gain from the new behaviour, so it calls `tf.disable_v2_behavior()`.",
@@ -34,7 +35,7 @@ def choose_behavior(file: Editor, _root: ast.Module) -> None:
     existing = calls.get(f"tf.{_EVERYTHING}", [])
     if existing and file.module.path in file.answer(KERAS_PROGRAMS).with_trainer:
         for call in existing:
-            _narrow(file, call, wanted)
+            _narrow(file, call, _EAGER if _may_run_graph_code(file) else wanted)
     elif wanted and file.version == "tf1" and not existing and f"tf.{wanted}" not in calls:
         # Once Estimator's names are replaced, not every way of reaching the trainer can be seen.
         if file.is_first_pass:
@@ -53,6 +54,17 @@ def _switch_for(file: Editor) -> str | None:
     # What it builds while it is imported may be meant for another module's Session.
     builds_early = uses.makes_tensors_at_import and path in programs.with_default_graph
     return _EAGER if uses.needs_default_graph or builds_early else None
+
+
+def _may_run_graph_code(file: Editor) -> bool:
+    """Whether a script may have made the call for other code than the trainer's."""
+    module, programs = file.module, file.answer(KERAS_PROGRAMS)
+    facts = file.project.facts[module.path]
+    if facts.evidence.eager_line or (file.project.importers[module.path] and not facts.is_script):
+        return False
+    hides_imports = "importlib.import_module" in module.calls or module.mentions("__import__")
+    uses = programs.uses[module.path]
+    return hides_imports or not uses.trains or module.path in programs.with_default_graph
 
 
 def _narrow(file: Editor, call: ast.Call, wanted: str | None) -> None:
