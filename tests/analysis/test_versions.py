@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from tests.command.harness import run
 from tests.helpers import migrate_in_place, read_tree, write_tree
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.pipeline import migrate_paths
@@ -7,6 +10,7 @@ from tpumigrate.engine.pipeline import migrate_paths
 IMPORT = "import tensorflow as tf\n"
 AMBIGUOUS = f"{IMPORT}tf.nn.dropout(x, 0.1)\n"
 TF1, TF2 = f"{IMPORT}tf.Session()\n", f"{IMPORT}tf.random.set_seed(0)\n"
+EAGER, PIN = f"{AMBIGUOUS}x.numpy()\n", "tensorflow==1.15.4\n"
 MIGRATED = "import tensorflow.compat.v1 as tf\ntf.disable_v2_behavior()\n"
 
 
@@ -31,8 +35,20 @@ def version_of_subject(folder, files):
         ({"main.py": "import a, subject\n", "a.py": TF1, "b.py": TF2}, "tf1"),
         ({"a.py": f"import subject\n{TF1}", "b.py": f"import subject\n{TF2}"}, None),
         ({"a.py": f"import subject\n{TF1}", "requirements.txt": "tensorflow==2.3\n"}, "tf1"),
-        ({"a.py": TF2, "requirements.txt": "tensorflow>=1.11\n"}, "tf1"),
-        ({"a.py": TF1, "setup.py": "requires = ['tensorflow>=2.1']\n"}, "tf2"),
+        ({"requirements.txt": "tensorflow==1.15\n"}, "tf1"),
+        ({"requirements.txt": "tensorflow>=1.11,<2\n"}, "tf1"),
+        ({"requirements.txt": "tensorflow>=1.15\n"}, None),
+        ({"setup.py": "requires = ['tensorflow>=2.1']\n"}, "tf2"),
+        ({"a.py": TF2, "requirements.txt": "tensorflow>=1.11\n"}, "tf2"),
+        ({"a.py": TF2, "requirements.txt": PIN}, None),
+        ({"a.py": TF1, "setup.py": "requires = ['tensorflow>=2.1']\n"}, None),
+        ({"subject.py": EAGER, "requirements.txt": PIN, "a.py": TF1}, "tf2"),
+        ({"subject.py": f"import a\n{EAGER}", "a.py": TF1}, None),
+        ({"subject.py": EAGER, "a.py": f"import subject\n{TF1}"}, "tf1"),
+        ({"subject.py": f"{AMBIGUOUS}tf.compat.v1.log(x)\n"}, "tf2"),
+        ({"subject.py": f"{AMBIGUOUS}tf.compat.v1.log(x)\n", "requirements.txt": PIN}, None),
+        ({"a.py": MIGRATED, "requirements.txt": "tensorflow==2.15.*\n"}, None),
+        ({"requirements.txt": "tensorflow==2.15.*\n"}, "tf2"),
         ({"a.py": TF1}, "tf1"),
         ({"a.py": TF1, "b.py": TF2}, None),
         ({"a.py": f"import subject\n{MIGRATED}"}, "tf1"),
@@ -64,3 +80,67 @@ def test_a_file_migrates_the_same_alone_or_with_its_tree(tmp_path):
     assert (alone / "main.py").read_text() == files["main.py"]
     migrate_in_place(alone / "main.py")
     assert read_tree(alone) == read_tree(whole)
+
+
+def versions_in(folder, files):
+    migration = migrate_paths([write_tree(folder, files)], Settings())
+    return {each.path.removeprefix(f"{folder}/"): each.version for each in migration.versions}
+
+
+def test_a_pin_does_not_reach_into_a_folder_with_its_own_requirements(tmp_path):
+    files = {"requirements.txt": PIN, "src/a.py": AMBIGUOUS}
+    files |= {"new/requirements.txt": "tensorflow\n", "new/b.py": AMBIGUOUS}
+    assert versions_in(tmp_path, files) == {"src/a.py": "tf1", "new/b.py": None}
+
+
+def test_an_unrelated_folder_of_the_repository_is_not_taken_for_tensorflow_1(tmp_path):
+    files = {"old/a.py": TF1, "old/sub/__init__.py": "", "old/sub/b.py": AMBIGUOUS}
+    files["other/c.py"] = AMBIGUOUS
+    expected = {"old/a.py": "tf1", "old/sub/b.py": "tf1", "other/c.py": None}
+    assert versions_in(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize("helper", [TF1, f"{IMPORT}tf.add(1, 2)\n"])
+def test_a_shared_helper_does_not_switch_eager_mode_off_for_a_newer_script(tmp_path, helper):
+    files = {"old.py": f"import helper\n{TF1}", "new.py": f"import helper\n{EAGER}"}
+    migrate_in_place(write_tree(tmp_path, files | {"helper.py": helper}))
+    switched = {name for name, text in read_tree(tmp_path).items() if b"disable_v2" in text}
+    assert switched == {"old.py"}
+    assert (tmp_path / "new.py").read_text() == files["new.py"]
+
+
+def test_a_compat_v2_module_stays_so_in_a_tensorflow_1_program(tmp_path):
+    new = "import helper\nimport tensorflow.compat.v2 as tf\ntf.ones([])\n"
+    files = {"main.py": f"import new\n{TF1}", "new.py": new, "helper.py": AMBIGUOUS}
+    migrate_in_place(write_tree(tmp_path, files))
+    assert (tmp_path / "new.py").read_text() == new
+    assert "tf.disable_v2_behavior()" in (tmp_path / "helper.py").read_text()
+
+
+@pytest.mark.parametrize("target", ["estimator", "keras"])
+def test_a_file_that_was_left_out_is_not_misjudged_by_the_updated_pin(tmp_path, target):
+    train = f"{IMPORT}tf.contrib.tpu.TPUEstimator(f, params=tf.ones([]))\n"
+    write_tree(tmp_path, {"requirements.txt": PIN, "train.py": train, "tools/noise.py": AMBIGUOUS})
+    migrate_in_place(tmp_path, exclude=("tools/",), target=target)
+    assert PIN not in (tmp_path / "requirements.txt").read_text()
+    findings = migrate_paths([tmp_path], Settings(target=target)).with_status("manual")
+    assert [(f.path.rpartition("/")[2], f.rule) for f in findings] == [
+        ("noise.py", "unknown-version")
+    ]
+
+
+def test_the_json_and_the_report_give_the_evidence(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_tree(tmp_path, {"a.py": TF1, "b.py": EAGER, "c.py": "x = 1\n"}))
+    assert json.loads(run(".", "--check", "--json", "-").stdout)["versions"] == [
+        {
+            "path": "a.py",
+            "version": "tf1",
+            "evidence": "It uses `tf.Session`, which only TensorFlow 1 has.",
+        },
+        {
+            "path": "b.py",
+            "version": "tf2",
+            "evidence": "It uses `.numpy()`, as TensorFlow 2 code does.",
+        },
+    ]
+    assert "It uses <code>.numpy()</code>" in run(".", "--check", "--report", "-").stdout

@@ -6,9 +6,16 @@ from dataclasses import dataclass, field
 
 from tpumigrate.analysis.feature_checks import depends_on_version
 from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.config.settings import Version
 from tpumigrate.names import public_api
-from tpumigrate.names.spelling import compat_version, is_tensorflow, is_within, without_compat
+from tpumigrate.names.spelling import (
+    compat_version,
+    is_tensorflow,
+    is_within,
+    short,
+    without_compat,
+)
 
 _ENABLES_EAGER = ("tf.enable_eager_execution", "tf.enable_v2_behavior")
 _ENABLES_V2 = "tensorflow.enable_v2_behavior"
@@ -17,46 +24,49 @@ _USUAL_IN_TF2 = {"tensorflow.function", "tensorflow.GradientTape", "tensorflow.M
 
 @dataclass
 class Evidence:
-    versions: set[Version] = field(default_factory=set)
-    """From names and keywords that only one version has, contrib apart."""
-    uses_contrib: bool = False
+    """Each string is an example from the file, as it is shown to the user."""
+
+    versions: dict[Version, str] = field(default_factory=dict)
+    """Names and keywords that only one version has, apart from contrib."""
+    contrib: str | None = None
+    imports_compat: set[str] = field(default_factory=set)
+    """`v1` for `import tensorflow.compat.v1`, and `v2` likewise."""
     keeps_v1_behavior: bool = False
     """It takes its names from `compat.v1` and switches v2 behaviour off, as after a migration."""
-    looks_like_tf2: bool = False
-    """It has habits that TensorFlow 1 allowed but seldom had."""
+    tf2_habit: str | None = None
+    """Something that TensorFlow 1 allowed but seldom had, such as `tf.function`."""
+    spells_out_compat: bool = False
+    """It writes `tf.compat.v1.`, as both upgraded code and late TensorFlow 1 code do."""
     eager_line: int | None = None
     """Where it switches eager execution on."""
     eager_in_function: bool = False
 
     def add_name(self, name: str) -> None:
         if is_within(name, "tensorflow.contrib"):
-            self.uses_contrib = True
+            self.contrib = self.contrib or short(name)
         elif version := public_api.version_of_name(name):
-            self.versions.add(version)
+            self.versions.setdefault(version, short(name))
 
     @property
-    def version(self) -> Version | None:
-        if len(self.versions) == 1:
-            return next(iter(self.versions))
-        return "tf1" if self.uses_contrib and not self.versions else None
+    def exclusive(self) -> dict[Version, str]:
+        """contrib counts only alone: TensorFlow 2 code often has a use of it left over."""
+        return self.versions or ({"tf1": self.contrib} if self.contrib else {})
 
 
 def gather_evidence(module: Module) -> Evidence:
     evidence = Evidence()
     for statement in module.imports():
         for alias in statement.names:
-            base = getattr(statement, "module", None)
-            name = f"{base}.{alias.name}" if base else alias.name
-            relative = getattr(statement, "level", 0)
-            if is_tensorflow(name) and not relative and not depends_on_version(module, alias):
+            name = imported_name(statement, alias)
+            if is_tensorflow(name) and not depends_on_version(module, alias):
                 evidence.add_name(name)
-                evidence.looks_like_tf2 |= compat_version(name) == "v2"
+                evidence.imports_compat.update(filter(None, [compat_version(name)]))
     uses = defaultdict(list)
     for reference in module.references:
         if reference.certain:
             uses[reference.name, reference.base].append(reference.nodes[-1])
     for (name, base), nodes in uses.items():
-        _add_name_as_written(name, base, evidence)
+        _add_habits(name, base, evidence)
         _add_uses(module, name, nodes, evidence)
     for name in _ENABLES_EAGER:
         for call in module.calls.get(name, ()):
@@ -64,46 +74,51 @@ def gather_evidence(module: Module) -> Evidence:
                 evidence.eager_line = call.lineno
                 evidence.eager_in_function = module.function_of(call) is not None
     if module.references:
-        if any(n.attr == "value" and _is_dimension(n.value) for n in module.nodes(ast.Attribute)):
-            evidence.versions = evidence.versions or (
-                set() if evidence.keeps_v1_behavior else {"tf1"}
-            )
-        evidence.looks_like_tf2 |= "numpy" in module.method_calls and not evidence.eager_line
+        if not (evidence.versions or evidence.keeps_v1_behavior):
+            if any(n.attr == "value" and _is_size(n.value) for n in module.nodes(ast.Attribute)):
+                evidence.versions["tf1"] = "shape[i].value"
+        if "numpy" in module.method_calls:
+            evidence.tf2_habit = evidence.tf2_habit or ".numpy()"
+    if evidence.eager_line:  # TensorFlow 2 is eager without being asked
+        evidence.tf2_habit, evidence.spells_out_compat = None, False
+    elif evidence.imports_compat == {"v1"} and "numpy" not in module.method_calls:
+        evidence.tf2_habit = None  # the others also work in a graph
     return evidence
 
 
-def _add_name_as_written(name: str, base: str, evidence: Evidence) -> None:
-    """Habits, which count wherever they stand. `base` is what the name's first part stands for."""
+def _add_habits(name: str, base: str, evidence: Evidence) -> None:
+    """`base` is what the name's first part stands for."""
     plain = without_compat(name)
     if plain == "tensorflow.disable_v2_behavior" and compat_version(base) == "v1":
         evidence.keeps_v1_behavior = True
-    elif plain != _ENABLES_V2 and (
-        plain in _USUAL_IN_TF2 or (compat_version(name) and not compat_version(base))
-    ):
-        evidence.looks_like_tf2 = True
+    elif plain in _USUAL_IN_TF2:
+        evidence.tf2_habit = evidence.tf2_habit or short(plain)
+    elif compat_version(name) and not compat_version(base):
+        evidence.spells_out_compat = True
 
 
 def _add_uses(module: Module, name: str, nodes: list[ast.expr], evidence: Evidence) -> None:
     """What the uses of one name show, leaving out those inside a version check."""
     if is_within(name, "tensorflow.contrib"):
-        if not (evidence.uses_contrib or all(depends_on_version(module, node) for node in nodes)):
-            evidence.uses_contrib = True
+        if not (evidence.contrib or all(depends_on_version(module, node) for node in nodes)):
+            evidence.add_name(name)
         return
     by_name = "tf2" if without_compat(name) == _ENABLES_V2 else public_api.version_of_name(name)
     for node in nodes:
-        shown = {by_name}
+        shown = [(by_name, "")]
         call = module.parents[node]
-        if type(call) is ast.Call and call.keywords and call.func is node:
-            shown.update(public_api.version_of_keyword(name, k.arg or "") for k in call.keywords)
-        new = {version for version in shown if version and version not in evidence.versions}
-        if new and not depends_on_version(module, node):
-            evidence.versions |= new
+        if type(call) is ast.Call and call.func is node:
+            for keyword in (each.arg or "" for each in call.keywords):
+                shown.append((public_api.version_of_keyword(name, keyword), keyword))
+        for version, keyword in shown:
+            if version and version not in evidence.versions:
+                if not depends_on_version(module, node):
+                    evidence.versions[version] = short(name) + (keyword and f"({keyword}=...)")
 
 
-def _is_dimension(node: ast.expr) -> bool:
+def _is_size(node: ast.expr) -> bool:
     """As in `x.shape[0].value`, which fails on TensorFlow 2's plain integers."""
     if not isinstance(node, ast.Subscript):
         return False
-    shape = node.value
-    shape = shape.func if isinstance(shape, ast.Call) else shape
+    shape = node.value.func if isinstance(node.value, ast.Call) else node.value
     return isinstance(shape, ast.Attribute) and shape.attr in ("shape", "get_shape")

@@ -26,10 +26,8 @@ def reachable(graph: Graph, starts: Iterable[Path]) -> set[Path]:
 
 
 class Project:
-    def __init__(self, root: Path, facts: dict[Path, Facts], pinned: Mapping[Path, str]) -> None:
+    def __init__(self, root: Path, facts: dict[Path, Facts]) -> None:
         self.root, self.facts = root, facts
-        self.pinned = pinned
-        """By folder, the TensorFlow version that the requirements there ask for."""
         self.layout = Layout(root, facts)
         self.imports: dict[Path, set[Path]] = {path: set() for path in facts}
         self.importers: dict[Path, set[Path]] = {path: set() for path in facts}

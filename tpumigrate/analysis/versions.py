@@ -1,138 +1,194 @@
-"""Decides which files are TensorFlow 1, and which of them may switch v2 behaviour off."""
+"""Decides which TensorFlow each file was written for, and records why.
 
-from collections.abc import Iterable
+A wrong guess changes results without an error, so conflicting evidence decides nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
+from tpumigrate.analysis.eager_imports import loaded_after_eager
 from tpumigrate.analysis.evidence import Evidence
 from tpumigrate.analysis.project import Project, reachable
 from tpumigrate.config.settings import Source, Version
+from tpumigrate.environment.pins import Pin
 
-VERSIONS: tuple[Version, Version] = ("tf1", "tf2")
+_NAMES: dict[Version, str] = {"tf1": "TensorFlow 1", "tf2": "TensorFlow 2"}
+
+_Below = dict[tuple[Path, Path], set[Version]]
+"""The versions of the files at or below a folder, by sub-project and folder."""
 
 
 @dataclass(frozen=True)
 class Versions:
     of: dict[Path, Version | None]
     """None, or no entry, where the version cannot be told."""
+    reasons: dict[Path, str]
+    """A sentence for each file that uses TensorFlow."""
     runs_with_tf2: set[Path]
-    """Files that a TensorFlow 2 program loads."""
+    """Files that a TensorFlow 2 program loads, or one that may be such."""
     loaded_after_eager: set[Path]
     """Files that may be imported once a program has switched eager execution on."""
 
 
-def decide_versions(project: Project, source: Source) -> Versions:
-    decision = _Decision(project, source)
-    return Versions(decision.of, decision.runs_with_tf2(), decision.loaded_after_eager())
+def decide_versions(project: Project, pins: Mapping[Path, Pin], source: Source) -> Versions:
+    decision = _Decision(project, pins)
+    if source == "auto":
+        decision.from_own_code()
+        decision.from_habits()
+        decision.from_imports()
+        decision.from_surroundings()
+    else:
+        decision.settle(project.facts, source, f"The source is set to {source}.")
+    of = decision.of
+    reasons = {p: decision.reasons.get(p, "Nothing shows which.") for p in project.tensorflow_files}
+    tf2_users = reachable(project.importers, {*decision.of_version("tf2"), *decision.maybe_tf2})
+    tf2_programs = reachable(project.imports, (p for p in tf2_users if of.get(p) != "tf1"))
+    tf1_files = (path for path in project.tensorflow_files if of.get(path) == "tf1")
+    return Versions(of, reasons, tf2_programs, loaded_after_eager(project, tf1_files))
 
 
 class _Decision:
-    """Evidence counts in this order: `--source`, the file, its neighbours, pins, the rest."""
+    """Its steps go from the strongest evidence to the weakest, and the first to apply decides."""
 
-    def __init__(self, project: Project, source: Source) -> None:
-        self._project = project
+    def __init__(self, project: Project, pins: Mapping[Path, Pin]) -> None:
+        self._project, self._pins = project, pins
         self._evidence = {path: self._evidence_for(path) for path in project.tensorflow_files}
         self.of: dict[Path, Version | None] = {}
-        if source == "auto":
-            self._decide()
-        else:
-            self.of = dict.fromkeys(project.facts, source)
+        self.reasons: dict[Path, str] = {}
+        self.maybe_tf2: set[Path] = set()
+        self._isolated: set[Path] = set()
+        """Files whose version says nothing about that of other files."""
 
-    def runs_with_tf2(self) -> set[Path]:
-        users = reachable(self._project.importers, self._tensorflow_files("tf2"))
-        programs = (path for path in users if self.of.get(path) != "tf1")
-        return reachable(self._project.imports, programs)
+    def settle(self, paths: Iterable[Path], version: Version | None, reason: str) -> None:
+        for path in paths:
+            if path not in self.of:
+                self.of[path], self.reasons[path] = version, reason
+
+    def of_version(self, version: Version) -> set[Path]:
+        return {path for path in self._evidence if self.of.get(path) == version} - self._isolated
+
+    def from_own_code(self) -> None:
+        for path, evidence in self._evidence.items():
+            shown = evidence.exclusive
+            uses = [f"`{shown[v]}`, which only {_NAMES[v]} has" for v in sorted(shown)]
+            if shown:
+                version = next(iter(shown)) if len(shown) == 1 else None
+                self.settle([path], version, f"It uses {', and '.join(uses)}.")
+            elif evidence.keeps_v1_behavior:
+                self.settle([path], "tf1", "It switches TensorFlow 2's behaviour off.")
+                if self._pin(path).version == "tf2":  # its neighbours may have been running on 2
+                    self._isolated.add(path)
+
+    def from_habits(self) -> None:
+        """Habits of TensorFlow 2 decide, except in a module that a TensorFlow 1 program loads."""
+        project, tf1 = self._project, self.of_version("tf1")
+        habits = {
+            path: habit
+            for path, evidence in self._evidence.items()
+            if path not in self.of
+            if (habit := "compat.v2" if evidence.imports_compat == {"v2"} else evidence.tf2_habit)
+        }
+        loads_tf1 = reachable(project.importers, tf1)
+        in_tf1_program = reachable(project.imports, self._users(tf1, apart_from=habits))
+        for path, habit in habits.items():
+            if habit == "compat.v2":  # its names mean the same on either version
+                self.settle([path], "tf2", "It imports `tensorflow.compat.v2`.")
+                self._isolated.update(in_tf1_program & {path})
+            elif path in in_tf1_program:
+                continue
+            elif path in loads_tf1:
+                self.settle([path], None, f"It uses `{habit}`, but imports TensorFlow 1 code.")
+                self.maybe_tf2.add(path)
+            else:
+                self.settle([path], "tf2", f"It uses `{habit}`, as TensorFlow 2 code does.")
+
+    def from_imports(self) -> None:
+        """A file has the version of the programs that it is part of.
+
+        That is not passed on to a further program, which may only share a helper with them.
+        """
+        tf1 = self._programs(self.of_version("tf1"))
+        tf2 = self._programs(self.of_version("tf2"))
+        unsure = self._programs(self.maybe_tf2)
+        self.settle(tf1 & tf2, None, "Programs of both versions load it.")
+        self.settle(unsure - tf2, None, "A program that may be of either version loads it.")
+        self.settle(tf1, "tf1", "It is in one program with TensorFlow 1 code.")
+        self.settle(tf2, "tf2", "It is in one program with TensorFlow 2 code.")
+
+    def from_surroundings(self) -> None:
+        """The pin and the nearest files decide, if they agree."""
+        below: _Below = defaultdict(set)
+        for version in _NAMES:
+            for path in self.of_version(version):
+                self._count(below, path, version)
+        for path in self.maybe_tf2:
+            self._count(below, path, "tf2")
+        for path, evidence in self._evidence.items():
+            if "v1" in evidence.imports_compat and self._pin(path).is_a_target:
+                self._count(below, path, "tf1")  # an earlier migration changed it and the pin
+        undecided = [path for path in self._evidence if path not in self.of]
+        for path in (path for path in undecided if self._evidence[path].spells_out_compat):
+            if "tf1" in self._nearest(path, below)[1] or self._pin(path).version == "tf1":
+                self.settle([path], None, "It writes `tf.compat`, among TensorFlow 1 code.")
+            else:
+                self._count(below, path, "tf2")
+        for path in undecided:
+            self._from_nearest(path, below)
+        self.from_imports()
+
+    def _from_nearest(self, path: Path, below: _Below) -> None:
+        pinned = self._pin(path).version
+        folder, nearby = self._nearest(path, below)
+        if len(nearby | ({pinned} if pinned else set())) > 1:
+            self.settle([path], None, "The files around it, or they and the pin, disagree.")
+        elif pinned:
+            self.settle([path], pinned, f"Its dependency file pins {_NAMES[pinned]}.")
+        elif folder and self._is_part_of(path, folder):
+            [version] = nearby
+            self.settle([path], version, f"The files around it are {_NAMES[version]}.")
+
+    def _nearest(self, path: Path, below: _Below) -> tuple[Path | None, set[Version]]:
+        """The nearest folder around a file that holds decided files, and their versions."""
+        top = self._subproject(path)
+        found = ((up, below[top, up]) for up in path.parents if (top, up) in below)
+        return next(found, (None, set()))
+
+    def _is_part_of(self, path: Path, folder: Path) -> bool:
+        """False for a folder that only happens to be in the same repository."""
+        between = path.parents[: path.parents.index(folder)]
+        is_in_package = all(map(self._project.layout.is_package, between))
+        linked = self._project.imports[path] | self._project.importers[path]
+        return is_in_package or any(other in self.of for other in linked)
+
+    def _count(self, below: _Below, path: Path, version: Version) -> None:
+        top = self._subproject(path)
+        for folder in path.parents:
+            if version in below[top, folder]:
+                return
+            below[top, folder].add(version)
+
+    def _users(self, paths: set[Path], apart_from: Iterable[Path]) -> set[Path]:
+        """The paths, and the files that import them other than through those set apart."""
+        importers, barred = self._project.importers, {*apart_from, *self.of} - paths
+        return reachable({path: importers[path] - barred for path in importers}, paths)
+
+    def _programs(self, paths: set[Path]) -> set[Path]:
+        users = self._users(paths, apart_from=())
+        return users | (reachable(self._project.imports, users) & self._project.tensorflow_files)
+
+    def _subproject(self, path: Path) -> Path:
+        """A folder with a dependency file of its own is not governed by those above it."""
+        return next((up for up in path.parents if up in self._pins), self._project.root)
+
+    def _pin(self, path: Path) -> Pin:
+        return self._pins.get(self._subproject(path), Pin())
 
     def _evidence_for(self, path: Path) -> Evidence:
         evidence = self._project.facts[path].evidence
         if path in self._project.uses_reexported:
-            evidence = replace(evidence, versions=set(evidence.versions))
-            for name in self._project.uses_reexported[path]:
+            evidence = replace(evidence, versions=dict(evidence.versions))
+            for name in sorted(self._project.uses_reexported[path]):
                 evidence.add_name(name)
         return evidence
-
-    def _tensorflow_files(self, version: Version) -> list[Path]:
-        return [path for path in self._evidence if self.of.get(path) == version]
-
-    def _pinned(self, path: Path) -> Version | None:
-        pins = self._project.pinned
-        return cast("Version | None", next((pins[up] for up in path.parents if up in pins), None))
-
-    def _decide(self) -> None:
-        evidence = self._evidence
-        migrated = [path for path in evidence if evidence[path].keeps_v1_behavior]
-        for path, shown in evidence.items():
-            if shown.version or shown.versions:
-                self.of[path] = shown.version
-        # Under a TensorFlow 2 pin, the neighbours of migrated code have been running on 2.
-        self._settle((path for path in migrated if self._pinned(path) != "tf2"), "tf1")
-        isolated = {path for path in migrated if path not in self.of}
-        self._spread(isolated)
-        decided_versions = {self.of[path] for path in evidence if path in self.of}
-        self._settle(isolated, "tf1")
-        for path in evidence.keys() - self.of.keys():
-            if pinned := self._pinned(path):
-                self.of[path] = pinned
-        self._settle((path for path in evidence if evidence[path].looks_like_tf2), "tf2")
-        self._spread(isolated)
-        decided_versions = decided_versions or {
-            self.of[path] for path in evidence if path in self.of
-        }
-        if len(decided_versions) == 1:
-            self._settle(evidence, decided_versions.pop())
-
-    def _settle(self, paths: Iterable[Path], version: Version | None) -> None:
-        for path in paths:
-            self.of.setdefault(path, version)
-
-    def _spread(self, isolated: set[Path]) -> None:
-        """Give each undecided file the version of what it imports or is imported by.
-
-        The `isolated` files neither take a version from their neighbours nor pass theirs on.
-        """
-        project = self._project
-        while True:
-            reached = []
-            for version in VERSIONS:
-                known = [p for p, v in self.of.items() if v == version and p not in isolated]
-                # A helper without TensorFlow says nothing about the others that import it.
-                below = reachable(project.imports, known) & project.tensorflow_files
-                reached.append((below | reachable(project.importers, known)) - self.of.keys())
-            tf1, tf2 = reached
-            if not (tf1 | tf2) - isolated:
-                return
-            self._settle((tf1 & tf2) - isolated, None)
-            self._settle(tf1 - isolated, "tf1")
-            self._settle(tf2 - isolated, "tf2")
-
-    def loaded_after_eager(self) -> set[Path]:
-        project, late = self._project, set()
-        for path, evidence in self._evidence.items():
-            if evidence.eager_line is None or self.of.get(path) != "tf1":
-                continue
-            before = [
-                loaded
-                for imported in project.facts[path].imports
-                if not imported.in_function
-                and (evidence.eager_in_function or imported.line < evidence.eager_line)
-                for loaded in project.loaded_by(path, imported.name)
-            ]
-            programs = reachable(project.importers, [path])
-            loaded = self._loaded_at_once(
-                [*before, *(programs if evidence.eager_in_function else ())]
-            )
-            late |= reachable(project.imports, programs) - loaded - {path}
-        return late
-
-    def _loaded_at_once(self, starts: list[Path]) -> set[Path]:
-        """What importing these files runs, leaving out imports inside functions."""
-        project, seen = self._project, set(starts)
-        while starts:
-            path = starts.pop()
-            for imported in project.facts[path].imports:
-                if not imported.in_function:
-                    new = set(project.loaded_by(path, imported.name)) - seen
-                    seen |= new
-                    starts += new
-        return seen

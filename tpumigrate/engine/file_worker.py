@@ -79,7 +79,7 @@ class FileWorker:
             return None
         source = draft.source
         if source.document.version_hint:
-            facts.evidence.versions.add(source.document.version_hint)
+            facts.evidence.versions.setdefault(source.document.version_hint, "tensorflow==1")
         if path not in self._editable:
             self._forget(path)
         return Summary(facts, collected, b"tensorflow" in source.data or bool(source.python2_line))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tpumigrate.config.rules import RuleInfo
-from tpumigrate.config.settings import Target
+from tpumigrate.config.settings import Target, Version
 from tpumigrate.files.change import Change
 from tpumigrate.findings import Finding, Status, display_path
 
@@ -32,6 +32,15 @@ class Outcome:
         self.findings.append(finding)
 
 
+@dataclass(frozen=True)
+class FileVersion:
+    """The TensorFlow that a file was taken to be written for, or None, and why."""
+
+    path: str
+    version: Version | None
+    evidence: str
+
+
 @dataclass
 class Migration:
     target: Target
@@ -42,6 +51,8 @@ class Migration:
     roots: list[Path] = field(default_factory=list)
     """The folder of each project that was analysed."""
     files_read: int = 0
+    versions: list[FileVersion] = field(default_factory=list)
+    """For each selected file that uses TensorFlow."""
 
     def add(self, outcomes: Sequence[Outcome], requirements: list[str], files_read: int) -> None:
         findings = {finding for outcome in outcomes for finding in outcome.findings}

@@ -12,6 +12,7 @@ from tpumigrate.engine.file_worker import FileWorker, Summary
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.plugins import available_rules, installed_plugins
 from tpumigrate.engine.workers import Workers
+from tpumigrate.environment.pins import Pin
 from tpumigrate.files.discovery import Inventory
 
 MAX_PASSES = 10
@@ -34,11 +35,11 @@ class Passes:
         self,
         inventory: Inventory,
         editable: list[Path],
-        pinned: Mapping[Path, str],
+        pins: Mapping[Path, Pin],
         settings: Settings,
     ) -> None:
         self._inventory, self._editable = inventory, editable
-        self._pinned, self._settings = pinned, settings
+        self._pins, self._settings = pins, settings
         self._rules = available_rules()
         self._has_plugins = any(
             plugin.rule.is_enabled(settings) and not plugin.failure
@@ -100,8 +101,8 @@ class Passes:
         """`versions` are the first pass's: our own edits say nothing of what the author meant."""
         summaries = {p: found for p in self._inventory.sources if (found := self._summaries[p])}
         facts = {path: summary.facts for path, summary in summaries.items()}
-        project = Project(self._inventory.root, facts, self._pinned)
-        decided = versions or decide_versions(project, self._settings.source)
+        project = Project(self._inventory.root, facts)
+        decided = versions or decide_versions(project, self._pins, self._settings.source)
         answers = {
             analysis.name: analysis.conclude(
                 project, decided, {p: s.collected[analysis.name] for p, s in summaries.items()}

@@ -12,16 +12,17 @@ from tpumigrate.config.pyproject import checked, read_settings
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.dependencies import read_dependency_files, update_dependencies
 from tpumigrate.engine.interpreter import tuned_for_trees
-from tpumigrate.engine.migration import Migration, Outcome
+from tpumigrate.engine.migration import FileVersion, Migration, Outcome
 from tpumigrate.engine.passes import Passes, Progress
 from tpumigrate.engine.plugins import available_rules, installed_plugins
 from tpumigrate.engine.support.install import update_support
 from tpumigrate.environment.dependency_files import (
     is_dependency_file,
-    pinned_versions,
 )
+from tpumigrate.environment.pins import pins_by_folder
 from tpumigrate.files.discovery import Inventory, project_root, take_inventory
 from tpumigrate.files.selection import Selection
+from tpumigrate.findings import display_path
 from tpumigrate.names.replacements import api_name
 from tpumigrate.names.spelling import support_name
 
@@ -82,7 +83,7 @@ def _migrate_project(
     api_name("tensorflow.contrib")  # loads the tables once, rather than in each worker
     dependency_files = read_dependency_files(inventory)
     editable = list(filter(selection.includes, inventory.sources))
-    passes = Passes(inventory, editable, pinned_versions(dependency_files), settings)
+    passes = Passes(inventory, editable, pins_by_folder(dependency_files), settings)
     original, migrated = passes.run(progress)
     imported = {path: outcome.imported for path, outcome in migrated.items()}
     support = update_support(original.project, inventory, selection, imported, settings)
@@ -90,8 +91,15 @@ def _migrate_project(
     dependencies, to_install = update_dependencies(
         dependency_files, selection, original.versions.of, migrated, settings
     )
+    migration.versions += _versions(original, editable)
     skipped = _report_skipped(inventory, selection, settings)
     migration.add([*migrated.values(), *support, *dependencies, skipped], to_install, len(editable))
+
+
+def _versions(original: ProjectContext, paths: list[Path]) -> Iterator[FileVersion]:
+    versions = original.versions
+    for path in sorted(original.project.tensorflow_files.intersection(paths)):
+        yield FileVersion(display_path(path), versions.of.get(path), versions.reasons[path])
 
 
 def _count_earlier_imports(original: ProjectContext, migrated: Mapping[Path, Outcome]) -> None:

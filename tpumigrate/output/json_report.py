@@ -19,6 +19,7 @@ def render_json(result: Result) -> str:
             {"path": display_path(change.path), "new": change.old is None}
             for change in migration.changes
         ],
+        "versions": [asdict(version) for version in migration.versions],
         "written": result.written,
         "requirements": migration.requirements,
         "smoke": result.smoke.to_json() if result.smoke else None,

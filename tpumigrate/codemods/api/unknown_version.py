@@ -37,7 +37,7 @@ def report_ambiguous_name(file: Editor, root: ast.Module) -> None:
         if not public_api.means_the_same(use.name, call) and file.manual(
             RULE,
             node,
-            f"`{short(use.name)}` differs between TensorFlow 1 and 2, and nothing shows which "
-            f"this file was written for. {_ADVICE}",
+            f"`{short(use.name)}` differs between TensorFlow 1 and 2, and this file's version is "
+            f"unknown. {file.versions.reasons.get(file.module.path, '')} {_ADVICE}",
         ):
             return

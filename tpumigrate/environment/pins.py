@@ -1,0 +1,44 @@
+"""What a project's TensorFlow pins say about the version that its code was written for."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from tpumigrate.config.settings import Version
+from tpumigrate.environment.dependency import Dependency
+from tpumigrate.environment.dependency_files import DependencyFile
+from tpumigrate.environment.targets import TENSORFLOW_VERSIONS
+
+_TARGETS = [SpecifierSet(versions) for versions in TENSORFLOW_VERSIONS.values()]
+
+
+@dataclass(frozen=True)
+class Pin:
+    version: Version | None = None
+    """None if the folder's files do not name TensorFlow, admit both versions, or disagree."""
+    is_a_target: bool = False
+    """It is spelled as a migration writes it, so it may be newer than the code."""
+
+
+def pins_by_folder(files: Iterable[DependencyFile]) -> dict[Path, Pin]:
+    """Every folder that has a dependency file gets an entry."""
+    found: dict[Path, list[Dependency]] = defaultdict(list)
+    for file in files:
+        found[file.folder] += (each for each in file.dependencies if each.is_tensorflow)
+    pins = {}
+    for folder, dependencies in found.items():
+        versions = {version for each in dependencies if (version := _only_version(each))}
+        is_a_target = any(each.versions in _TARGETS for each in dependencies)
+        pins[folder] = Pin(versions.pop() if len(versions) == 1 else None, is_a_target)
+    return pins
+
+
+def _only_version(dependency: Dependency) -> Version | None:
+    """None for `>=1.15`, under which people wrote either."""
+    if dependency.written_for == "tf2":
+        return "tf2"
+    admits_tf2 = any(dependency.versions.filter(f"2.{minor}.1" for minor in range(24)))
+    return None if admits_tf2 else "tf1"
