@@ -49,6 +49,7 @@ def version_of_subject(folder, files):
         ({"subject.py": f"{AMBIGUOUS}tf.compat.v1.log(x)\n", "requirements.txt": PIN}, None),
         ({"a.py": MIGRATED, "requirements.txt": "tensorflow==2.15.*\n"}, None),
         ({"requirements.txt": "tensorflow==2.15.*\n"}, "tf2"),
+        ({"subject.py": f"import a\n{AMBIGUOUS}", "a.py": MIGRATED, "b.py": TF2}, None),
         ({"a.py": TF1}, "tf1"),
         ({"a.py": TF1, "b.py": TF2}, None),
         ({"a.py": f"import subject\n{MIGRATED}"}, "tf1"),
@@ -144,3 +145,14 @@ def test_the_json_and_the_report_give_the_evidence(tmp_path, monkeypatch):
         },
     ]
     assert "It uses <code>.numpy()</code>" in run(".", "--check", "--report", "-").stdout
+
+
+def test_graph_code_on_compat_v1_is_tensorflow_1_in_a_mixed_project(tmp_path):
+    graph = "import tensorflow.compat.v1 as tf\ntf.placeholder(tf.float32)\n"
+    files = {"a.py": TF1, "b.py": TF2, "c.py": graph, "d.py": f"{graph}tf.executing_eagerly()\n"}
+    assert versions_in(tmp_path, files) == {
+        "a.py": "tf1",
+        "b.py": "tf2",
+        "c.py": "tf1",
+        "d.py": None,
+    }

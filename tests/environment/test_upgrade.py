@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tpumigrate.environment.dependency_files import DependencyFile, pinned_versions
+from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.magics import upgrade_magic
+from tpumigrate.environment.pins import Pin, pins_by_folder
 from tpumigrate.environment.upgrade import upgrade_file
 
 NEW = "tensorflow==2.15.*"
@@ -112,7 +113,7 @@ def test_other_files_are_reported_only_if_their_pin_is_outdated(name, line):
     old, new = (f"\n{line.format(version, version)}\n" for version in ("1.15", "2.15"))
     assert upgrade(old, name) == (old, [(2, "manual")])
     assert upgrade(new, name) == (new, [])
-    assert pinned_versions([DependencyFile(Path(name), new)]) == {Path(): "tf2"}
+    assert pins_by_folder([DependencyFile(Path(name), new)]) == {Path(): Pin("tf2", True)}
 
 
 def test_an_e_mail_address_is_not_a_requirement():

@@ -19,11 +19,11 @@ def public_names():
 
 @pytest.mark.parametrize("target", ["estimator", "keras"])
 def test_every_public_name_has_a_replacement_or_advice(target):
-    verdicts = {name: replacement_for(name, target) for name in public_names()}
-    assert len(verdicts) > 1500
+    replacements = {name: replacement_for(name, target) for name in public_names()}
+    assert len(replacements) > 1500
     assert [
         name
-        for name, each in verdicts.items()
+        for name, each in replacements.items()
         if not (each.to or each.is_module) and each.advice == NO_ADVICE
     ] == []
 
@@ -52,5 +52,5 @@ def test_entries_have_the_documented_form(table):
         ("python.keras.engine.base_layer.Layer", "tf:keras.layers.Layer"),
     ],
 )
-def test_known_verdicts(name, place):
+def test_known_replacements(name, place):
     assert replacement_for(f"tensorflow.{name}", "estimator").to == place

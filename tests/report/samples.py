@@ -42,6 +42,7 @@ FAILED_PARITY = SmokeResult(
             VariableDifference(MARKUP, (2,), None, None, False),
         ),
         pinned=(MARKUP,),
+        tolerance=1e-5,
     ),
     held_back=(HeldBack("command", f"remove {MARKUP}", "train.py", 3),),
     notes=(MARKUP,),

@@ -141,3 +141,14 @@ def test_the_plot_leaves_out_what_is_not_finite():
 
 def test_bars_are_logarithmic():
     assert [plot.bar_length(v) for v in (0, 1e-5, 1, 50, float("nan"), None)] == [0, 50] + [100] * 4
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
+def test_a_changed_pin_is_shown_as_text_with_its_reason(tmp_path, encoding):
+    pins = "six  # größe\ntensorflow==1.15\n".encode(encoding)
+    result = result_for(write_tree(tmp_path, {"a.py": FIXABLE, "requirements.txt": pins}))
+    [hunk] = next(file for file in Page(result).files if file.path == "requirements.txt").hunks
+    row = hunk.rows[-1]
+    assert (row.new_number, text_of(row.html)) == (2, "tensorflow==2.15.*")
+    assert [reason.rule for reason in row.reasons] == ["requirements"]
+    assert render_report(result).encode()

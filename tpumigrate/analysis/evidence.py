@@ -19,6 +19,7 @@ from tpumigrate.names.spelling import (
 
 _ENABLES_EAGER = ("tf.enable_eager_execution", "tf.enable_v2_behavior")
 _ENABLES_V2 = "tensorflow.enable_v2_behavior"
+_GRAPH_CALLS = {"tf.Session", "tf.placeholder", "test_session", "cached_session"}
 _USUAL_IN_TF2 = {"tensorflow.function", "tensorflow.GradientTape", "tensorflow.Module"}
 
 
@@ -37,6 +38,8 @@ class Evidence:
     """Something that TensorFlow 1 allowed but seldom had, such as `tf.function`."""
     spells_out_compat: bool = False
     """It writes `tf.compat.v1.`, as both upgraded code and late TensorFlow 1 code do."""
+    needs_a_graph: bool = False
+    """It takes its names from `compat.v1`, and uses a Session or placeholders on any version."""
     eager_line: int | None = None
     """Where it switches eager execution on."""
     eager_in_function: bool = False
@@ -83,6 +86,8 @@ def gather_evidence(module: Module) -> Evidence:
         evidence.tf2_habit, evidence.spells_out_compat = None, False
     elif evidence.imports_compat == {"v1"} and "numpy" not in module.method_calls:
         evidence.tf2_habit = None  # the others also work in a graph
+        called = module.calls.keys() | module.method_calls.keys()
+        evidence.needs_a_graph = bool(called & _GRAPH_CALLS) and "executing_eagerly" not in called
     return evidence
 
 

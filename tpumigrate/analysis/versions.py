@@ -37,7 +37,7 @@ def decide_versions(project: Project, pins: Mapping[Path, Pin], source: Source) 
     if source == "auto":
         decision.from_own_code()
         decision.from_habits()
-        decision.from_imports()
+        decision.from_imports(project.tensorflow_files)
         decision.from_surroundings()
     else:
         decision.settle(project.facts, source, f"The source is set to {source}.")
@@ -60,6 +60,8 @@ class _Decision:
         self.maybe_tf2: set[Path] = set()
         self._isolated: set[Path] = set()
         """Files whose version says nothing about that of other files."""
+        self._migrated: set[Path] = set()
+        """Files that already run on TensorFlow 2, so that what imports them may too."""
 
     def settle(self, paths: Iterable[Path], version: Version | None, reason: str) -> None:
         for path in paths:
@@ -78,6 +80,7 @@ class _Decision:
                 self.settle([path], version, f"It uses {', and '.join(uses)}.")
             elif evidence.keeps_v1_behavior:
                 self.settle([path], "tf1", "It switches TensorFlow 2's behaviour off.")
+                self._migrated.add(path)
                 if self._pin(path).version == "tf2":  # its neighbours may have been running on 2
                     self._isolated.add(path)
 
@@ -104,13 +107,13 @@ class _Decision:
             else:
                 self.settle([path], "tf2", f"It uses `{habit}`, as TensorFlow 2 code does.")
 
-    def from_imports(self) -> None:
-        """A file has the version of the programs that it is part of.
+    def from_imports(self, sources: set[Path]) -> None:
+        """A file has the version of those of the `sources` that it is in a program with.
 
         That is not passed on to a further program, which may only share a helper with them.
         """
-        tf1 = self._programs(self.of_version("tf1"))
-        tf2 = self._programs(self.of_version("tf2"))
+        tf1 = self._programs(self.of_version("tf1") & sources)
+        tf2 = self._programs(self.of_version("tf2") & sources)
         unsure = self._programs(self.maybe_tf2)
         self.settle(tf1 & tf2, None, "Programs of both versions load it.")
         self.settle(unsure - tf2, None, "A program that may be of either version loads it.")
@@ -136,16 +139,18 @@ class _Decision:
                 self._count(below, path, "tf2")
         for path in undecided:
             self._from_nearest(path, below)
-        self.from_imports()
+        self.from_imports(set(undecided))
 
     def _from_nearest(self, path: Path, below: _Below) -> None:
         pinned = self._pin(path).version
         folder, nearby = self._nearest(path, below)
-        if len(nearby | ({pinned} if pinned else set())) > 1:
+        if self._evidence[path].needs_a_graph and "tf1" in nearby and pinned != "tf2":
+            self.settle([path], "tf1", "It is graph code on `compat.v1`, among TensorFlow 1 code.")
+        elif len(nearby | ({pinned} if pinned else set())) > 1:
             self.settle([path], None, "The files around it, or they and the pin, disagree.")
         elif pinned:
             self.settle([path], pinned, f"Its dependency file pins {_NAMES[pinned]}.")
-        elif folder and self._is_part_of(path, folder):
+        elif folder and self._is_part_of(path, folder) and self._is_uniform(path, below):
             [version] = nearby
             self.settle([path], version, f"The files around it are {_NAMES[version]}.")
 
@@ -154,6 +159,10 @@ class _Decision:
         top = self._subproject(path)
         found = ((up, below[top, up]) for up in path.parents if (top, up) in below)
         return next(found, (None, set()))
+
+    def _is_uniform(self, path: Path, below: _Below) -> bool:
+        top = self._subproject(path)
+        return len(below[top, top]) == 1
 
     def _is_part_of(self, path: Path, folder: Path) -> bool:
         """False for a folder that only happens to be in the same repository."""
@@ -172,7 +181,8 @@ class _Decision:
     def _users(self, paths: set[Path], apart_from: Iterable[Path]) -> set[Path]:
         """The paths, and the files that import them other than through those set apart."""
         importers, barred = self._project.importers, {*apart_from, *self.of} - paths
-        return reachable({path: importers[path] - barred for path in importers}, paths)
+        followed = {path: importers[path] - barred for path in importers}
+        return paths | reachable(followed | dict.fromkeys(self._migrated, ()), paths)
 
     def _programs(self, paths: set[Path]) -> set[Path]:
         users = self._users(paths, apart_from=())

@@ -11,7 +11,7 @@ from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.magics import upgrade_magic
 from tpumigrate.environment.targets import packages_for, tensorflow_for
 from tpumigrate.environment.upgrade import upgrade_file
-from tpumigrate.files.change import Change
+from tpumigrate.files.change import Change, Edit
 from tpumigrate.files.discovery import Inventory
 from tpumigrate.files.notebook import Notebook
 from tpumigrate.files.selection import Selection
@@ -23,7 +23,7 @@ def read_dependency_files(inventory: Inventory) -> list[DependencyFile]:
     files = []
     for path in inventory.dependency_files:
         try:
-            files.append(DependencyFile.read(path))
+            files.append(DependencyFile.decode(path, path.read_bytes()))
         except OSError as error:
             inventory.unreadable.append((path, error.strerror or str(error)))
         except UnicodeDecodeError as error:
@@ -65,9 +65,7 @@ def update_notebook_setup(notebook: Notebook, imported: set[str], target: Target
     for index, magic in enumerate(notebook.magics):
         line = notebook.magic_lines[index]
         notebook.magics[index], messages = upgrade_magic(magic, line, target, packages)
-        findings += [
-            Finding("", m.line, 1, NOTEBOOK_SETUP.name, "file", m.status, m.text) for m in messages
-        ]
+        findings += [NOTEBOOK_SETUP.finding(m.status, m.text, m.line) for m in messages]
     return findings
 
 
@@ -92,5 +90,8 @@ def _update_file(file: DependencyFile, imported: set[str], target: Target) -> Ou
     for message in messages:
         outcome.report(REQUIREMENTS, file.path, message.status, message.text, message.line)
     if text != file.text:
-        outcome.changes.append(Change(file.path, file.encode(file.text), file.encode(text)))
+        fixes = (finding for finding in outcome.findings if finding.status == "fixed")
+        edits = tuple(Edit(fix.line, fix.line + 1, fix) for fix in fixes)
+        old, new = file.encode(file.text), file.encode(text)
+        outcome.changes.append(Change(file.path, old, new, edits=edits))
     return outcome

@@ -1,8 +1,6 @@
 """Finds and decodes the files that list a project's dependencies."""
 
 import codecs
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
@@ -31,9 +29,8 @@ class DependencyFile:
     byte_order_mark: bytes = b""
 
     @classmethod
-    def read(cls, path: Path) -> "DependencyFile":
-        """Raises OSError, or UnicodeDecodeError for broken UTF-16 or UTF-32."""
-        data = path.read_bytes()
+    def decode(cls, path: Path, data: bytes) -> "DependencyFile":
+        """Raises UnicodeDecodeError for broken UTF-16 or UTF-32."""
         mark = next(filter(data.startswith, _BYTE_ORDER_MARKS), b"")
         return cls(path, data.removeprefix(mark).decode(*_codec(mark)), mark)
 
@@ -65,13 +62,3 @@ def is_requirements_txt(path: Path) -> bool:
 
 def is_dependency_file(path: Path) -> bool:
     return is_requirements_txt(path) or any(fnmatch(path.name, name) for name in _MANIFESTS)
-
-
-def pinned_versions(files: Iterable[DependencyFile]) -> dict[Path, str]:
-    """`tf1` or `tf2` for each folder whose TensorFlow pins agree."""
-    found: dict[Path, set[str]] = defaultdict(set)
-    for file in files:
-        for dependency in file.dependencies:
-            if dependency.is_tensorflow and (version := dependency.written_for):
-                found[file.folder].add(version)
-    return {folder: versions.pop() for folder, versions in found.items() if len(versions) == 1}

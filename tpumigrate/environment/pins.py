@@ -5,14 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
-
 from tpumigrate.config.settings import Version
 from tpumigrate.environment.dependency import Dependency
 from tpumigrate.environment.dependency_files import DependencyFile
-from tpumigrate.environment.targets import TENSORFLOW_VERSIONS
 
-_TARGETS = [SpecifierSet(versions) for versions in TENSORFLOW_VERSIONS.values()]
+_RELEASES = [f"2.{minor}.{patch}" for minor in range(24) for patch in range(6)]
+_BEFORE_THE_TARGETS = _RELEASES[: _RELEASES.index("2.15.0")]
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Pin:
     version: Version | None = None
     """None if the folder's files do not name TensorFlow, admit both versions, or disagree."""
     is_a_target: bool = False
-    """It is spelled as a migration writes it, so it may be newer than the code."""
+    """It asks for a release that a migration leads to, so it may be newer than the code."""
 
 
 def pins_by_folder(files: Iterable[DependencyFile]) -> dict[Path, Pin]:
@@ -31,14 +29,19 @@ def pins_by_folder(files: Iterable[DependencyFile]) -> dict[Path, Pin]:
     pins = {}
     for folder, dependencies in found.items():
         versions = {version for each in dependencies if (version := _only_version(each))}
-        is_a_target = any(each.versions in _TARGETS for each in dependencies)
+        is_a_target = any(map(_is_a_target, dependencies))
         pins[folder] = Pin(versions.pop() if len(versions) == 1 else None, is_a_target)
     return pins
+
+
+def _is_a_target(dependency: Dependency) -> bool:
+    admits_older = any(dependency.versions.filter(_BEFORE_THE_TARGETS))
+    return dependency.written_for == "tf2" and not admits_older
 
 
 def _only_version(dependency: Dependency) -> Version | None:
     """None for `>=1.15`, under which people wrote either."""
     if dependency.written_for == "tf2":
         return "tf2"
-    admits_tf2 = any(dependency.versions.filter(f"2.{minor}.1" for minor in range(24)))
+    admits_tf2 = any(dependency.versions.filter(_RELEASES))
     return None if admits_tf2 else "tf1"

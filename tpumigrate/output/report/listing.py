@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token, _TokenType
 
-from tpumigrate.environment.dependency_files import is_dependency_file
+from tpumigrate.environment.dependency_files import DependencyFile, is_dependency_file
 from tpumigrate.files.document import Document, Unreadable
 from tpumigrate.output.wording import printable
 
@@ -40,16 +40,16 @@ _STRING_OR_COMMENT = re.compile(
 
 class Listing:
     def __init__(self, path: Path, data: bytes) -> None:
+        is_list = is_dependency_file(path) and path.suffix != ".py"
         try:
-            text = Document(data).text
-        except Unreadable:
+            text = (DependencyFile.decode(path, data) if is_list else Document(data)).text
+        except (Unreadable, UnicodeDecodeError):
             text = data.decode(errors="backslashreplace")
         # Python's own line ends, by which findings count; str.splitlines knows more.
         self.lines = re.split(r"\r\n|\r|\n", text)
         if not self.lines[-1]:
             self.lines.pop()
-        is_text = path.suffix == ".ipynb" or (is_dependency_file(path) and path.suffix != ".py")
-        self._is_python = not is_text
+        self._is_python = not is_list and path.suffix != ".ipynb"
 
     def tokens(self, start: int, stop: int) -> list[Tokens]:
         """For `lines[start:stop]`."""
