@@ -1,18 +1,14 @@
 """Which functions reach the device through variables. `py_func` marks the ones that do."""
 
 import pickle
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
 from tests.codemods.tpu.programs import check
 from tests.helpers import migrate, tidy
-from tpumigrate.analysis.facts import collect_facts
-from tpumigrate.analysis.module import Module
+from tpumigrate.analysis import context
 from tpumigrate.analysis.placement import PLACEMENT
-from tpumigrate.analysis.project import Project
-from tpumigrate.analysis.versions import decide_versions
-from tpumigrate.config.settings import Settings
 
 HAZARD = "tf.py_func(abs, [x], tf.float32)"
 START = f"""\
@@ -167,12 +163,15 @@ def test_unusual_layouts(code, line_end):
     assert [(finding.line, finding.rule) for finding in findings] == [(3, "tpu-py-func")]
 
 
-def test_summaries_give_the_same_answer_each_time():
-    path = Path.cwd() / "example.py"
-    module = Module(path, program(PROGRAMS["a second instance of one class"]))
-    project = Project(path.parent, {path: collect_facts(module)}, {})
-    versions = decide_versions(project, Settings().source)
-    summaries = {path: pickle.loads(pickle.dumps(PLACEMENT.collect(module)))}
-    first, second = (PLACEMENT.conclude(project, versions, summaries) for _ in range(2))
-    assert first == second
-    assert first[path].functions and first[path] is not second[path]
+def test_summaries_give_the_same_answer_each_time(monkeypatch):
+    answers = []
+
+    def conclude_twice(project, versions, summaries):
+        sent = pickle.loads(pickle.dumps(summaries))
+        answers.extend(PLACEMENT.conclude(project, versions, sent) for _ in range(2))
+        return answers[-1]
+
+    monkeypatch.setattr(context, "PLACEMENT", replace(PLACEMENT, conclude=conclude_twice))
+    findings = migrate(program(PROGRAMS["a second instance of one class"]), select=("tpu",))[1]
+    assert [finding.line for finding in findings] == [3]
+    assert answers[0] == answers[1]
