@@ -15,7 +15,7 @@ CASES = TESTS / "on_tensorflow" / "programs" / "contrib"
 
 
 def record_public_names() -> None:
-    """Each name that `tf.contrib.FAMILY.` offers, for the test that all have a verdict."""
+    """Each name that `tf.contrib.FAMILY.` offers, for the test that the table covers them all."""
     contrib = importlib.import_module("tensorflow.contrib")
     lines = []
     for family in public_names(contrib):

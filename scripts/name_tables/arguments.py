@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime import Entry
+from inventory import Entry
 
 
 def defaults(parameters: list[str]) -> dict[str, str | None]:

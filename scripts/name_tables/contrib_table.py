@@ -1,4 +1,4 @@
-"""A verdict for each name of TensorFlow 1.15's contrib."""
+"""A replacement or advice for each name of TensorFlow 1.15's contrib."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from typing import Any, Iterator
 
 import support_code
 from arguments import differences
-from runtime import TARGETS, Entry, Table, merged, parents, spell
+from inventory import TARGETS, Entry, Table, merged, parents, spell
 from successors import Versions, last
 
 CONTRIB = "tensorflow.contrib"
 
 
 def is_offered(name: str, origin: str | None) -> bool:
-    """Leave out what a deep module merely imported for its own use."""
+    """Whether programs may use a name, unlike what a deep module imported for its own use."""
     module = name.rpartition(".")[0]
     if name.endswith("_eager_fallback"):
         return False
@@ -23,19 +23,19 @@ def is_offered(name: str, origin: str | None) -> bool:
 
 
 class ContribTable:
-    def __init__(self, versions: Versions, verdicts: dict[str, Any]) -> None:
+    def __init__(self, versions: Versions, overrides: dict[str, Any]) -> None:
         self.versions = versions
         self.tf1 = versions.tf1
         self.rules = {
-            section: {f"{CONTRIB}.{name}": value for name, value in verdicts[section].items()}
-            for section in verdicts
-            if isinstance(verdicts[section], dict)
+            section: {f"{CONTRIB}.{name}": value for name, value in overrides[section].items()}
+            for section in overrides
+            if isinstance(overrides[section], dict)
         }
-        self.deep_families = verdicts["deep_families"]
-        self.unlisted_families = verdicts["unlisted_families"]
-        self.unpatched_slim = verdicts["slim_without_fixes"]
-        self.renames = dict(verdicts["renamed_arguments"])
-        self.same_calls = verdicts["same_calls"]
+        self.deep_families = overrides["deep_families"]
+        self.unlisted_families = overrides["unlisted_families"]
+        self.unpatched_slim = overrides["slim_without_fixes"]
+        self.renames = dict(overrides["renamed_arguments"])
+        self.same_calls = overrides["same_calls"]
         self.modules: dict[str, str] = {}
         self.leaves: dict[str, str] = {}
         for name, key in self.names():
@@ -77,7 +77,9 @@ class ContribTable:
             if module is None:
                 if is_offered(child, self.tf1.objects[member].get("origin")):
                     yield child, member
-            elif follow and (module.startswith(CONTRIB) or child in self.rules["stand_ins"]):
+            elif follow and (
+                module.startswith(CONTRIB) or child in self.rules["module_replacements"]
+            ):
                 yield from self.walk(child, member, follow=False)
 
     def exists(self, place: str, target: str) -> bool:
@@ -88,9 +90,9 @@ class ContribTable:
     def spellings(self, module: str) -> list[str]:
         return [module, self.tf1.objects[self.modules[module]]["module"]]
 
-    def stand_in(self, target: str, module: str) -> str | None:
+    def module_replacement(self, target: str, module: str) -> str | None:
         place = self.moved_module(target, module)
-        above = self.rules["stand_ins"].get(module.rpartition(".")[0])
+        above = self.rules["module_replacements"].get(module.rpartition(".")[0])
         if place and above:
             # `slim.learning` can stay as it is written, with no import of its own.
             find, attribute = self.versions.estimator.find, spell(above, last(module))
@@ -100,15 +102,15 @@ class ContribTable:
 
     def moved_module(self, target: str, module: str) -> str | None:
         for name in self.spellings(module):
-            if name in self.rules["stand_ins"]:
-                return self.rules["stand_ins"][name]
+            if name in self.rules["module_replacements"]:
+                return self.rules["module_replacements"][name]
             for package in self.rules["moved_packages"].get(name.rpartition(".")[0], []):
                 if self.exists(f"{package}.{last(name)}:", target):
                     return f"{package}.{last(name)}:"
         return None
 
     def at_home(self, target: str, name: str) -> str | None:
-        """The same name in a place that the verdicts give for its module."""
+        """The same name in a place that contrib.toml gives for its module."""
         module, _, attribute = name.rpartition(".")
         homes = [
             home
@@ -116,7 +118,7 @@ class ContribTable:
             for parent in parents(spelling)
             for home in self.rules["homes"].get(parent, [])
         ]
-        for home in filter(None, [self.stand_in(target, module), *homes]):
+        for home in filter(None, [self.module_replacement(target, module), *homes]):
             place = spell(home, attribute)
             found = self.versions.estimator.find(place)
             if self.exists(place, target) and not (
@@ -126,6 +128,7 @@ class ContribTable:
         return None
 
     def stated(self, section: str, name: str) -> str | None:
+        """What a section of contrib.toml says for the name, or for another name of its object."""
         return next(
             filter(None, map(self.rules.get(section, {}).get, [name, *self.aliases_of(name)])), None
         )
@@ -160,7 +163,8 @@ class ContribTable:
         given = self.stated("advice", name)
         return given or next(filter(None, map(self.rules["advice"].get, candidates)), "")
 
-    def fixed(self, place: str) -> Entry:
+    def moved_to(self, place: str) -> Entry:
+        """The entry of a name that is replaced by `place`."""
         entry: Entry = {"to": place}
         if place.startswith("tf_slim") and last(place.partition(":")[2]) not in self.unpatched_slim:
             entry["needs"] = ["slim_fixes"]
@@ -170,10 +174,10 @@ class ContribTable:
         place = self.replacement(target, name)
         if place is None:
             return {"advice": self.stated(f"{target}_advice", name) or self.advice(name)}
-        entry = self.fixed(place)
+        entry = self.moved_to(place)
         old = self.tf1.objects[self.leaves[name]].get("parameters")
         in_support = place.startswith(support_code.PREFIX)
-        new = (support_code if in_support else self.versions.runtime(target, place)).parameters(
+        new = (support_code if in_support else self.versions.inventory(target, place)).parameters(
             place
         )
         if last(name) not in self.same_calls:
@@ -183,7 +187,7 @@ class ContribTable:
 
     def older_name(self, name: str, place: str) -> Entry:
         """The entry of a name that had left contrib by 1.15."""
-        entry = self.fixed(place)
+        entry = self.moved_to(place)
         if name in self.rules["notes"]:
             entry["note"] = self.rules["notes"][name]
         if not self.exists(place, "keras"):
@@ -191,7 +195,7 @@ class ContribTable:
         return entry
 
     def module(self, target: str, name: str) -> Entry:
-        place = self.stand_in(target, name) if name in self.modules else None
+        place = self.module_replacement(target, name) if name in self.modules else None
         return {"module": True, "to": place} if place else {"module": True}
 
     def build(self) -> Table:
@@ -206,7 +210,7 @@ class ContribTable:
             if name not in self.leaves:
                 table[name] = self.older_name(name, place)
         for name, place in self.rules["whole"].items():
-            table[name] = {"module": True, "whole": True, **self.fixed(place)}
+            table[name] = {"module": True, "whole": True, **self.moved_to(place)}
         live = {p for name, entry in table.items() if "to" in entry for p in parents(name)[1:]}
         for name in sorted(
             {*self.modules, *live} - {"tensorflow", *self.rules["whole"], *self.hidden}

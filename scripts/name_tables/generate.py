@@ -13,8 +13,8 @@ from pathlib import Path
 
 import tomli
 from contrib_table import ContribTable
+from inventory import Inventory, Table
 from private_table import PrivateTable
-from runtime import Runtime, Table
 from successors import Versions
 
 HERE = Path(__file__).parent
@@ -22,10 +22,10 @@ DATA = HERE.parents[1] / "tpumigrate" / "data"
 RUNTIMES = ("tf1", "estimator", "keras")
 
 
-def surveyed(python: str, survey: Path) -> Runtime:
-    if not survey.exists():
-        subprocess.run([python, str(HERE / "survey.py"), str(survey)], check=True)
-    return Runtime(survey)
+def inventory_of(python: str, file: Path) -> Inventory:
+    if not file.exists():
+        subprocess.run([python, str(HERE / "write_inventory.py"), str(file)], check=True)
+    return Inventory(file)
 
 
 def write(table: Table, path: Path) -> None:
@@ -41,17 +41,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in RUNTIMES:
         parser.add_argument(name, help=f"the Python of the {name} runtime")
-    parser.add_argument("--surveys", type=Path, help="keep the surveys here and use them again")
+    parser.add_argument("--inventories", type=Path, help="keep the inventories here and reuse them")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.surveys or Path(scratch)
+        folder = options.inventories or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         versions = Versions(
-            *(surveyed(getattr(options, name), folder / f"{name}.json") for name in RUNTIMES)
+            *(inventory_of(getattr(options, name), folder / f"{name}.json") for name in RUNTIMES)
         )
     for name, table in (("contrib", ContribTable), ("private", PrivateTable)):
-        verdicts = tomli.loads((HERE / f"{name}.toml").read_text())
-        write(table(versions, verdicts).build(), DATA / f"{name}.json")
+        overrides = tomli.loads((HERE / f"{name}.toml").read_text())
+        write(table(versions, overrides).build(), DATA / f"{name}.json")
 
 
 if __name__ == "__main__":

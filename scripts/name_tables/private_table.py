@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from runtime import TARGETS, Entry, Table, merged, parents, spell
+from inventory import TARGETS, Entry, Table, merged, parents, spell
 from successors import STALE_KERAS, Versions, last
 
 PRIVATE = re.compile(r"tensorflow\.(?!contrib|compat)|tensorflow_estimator")
@@ -14,17 +14,17 @@ KEPT: Entry = {"kept": True}
 
 
 class PrivateTable:
-    def __init__(self, versions: Versions, verdicts: dict[str, Any]) -> None:
+    def __init__(self, versions: Versions, overrides: dict[str, Any]) -> None:
         self.versions = versions
         self.tf1 = versions.tf1
-        self.rules = verdicts
+        self.rules = overrides
 
     def advice(self, name: str) -> Entry:
         return {"advice": next(filter(None, map(self.rules["advice"].get, parents(name))), "")}
 
     def home(self, target: str, module: str) -> str | None:
         """Where the module is on the target, as a place."""
-        homes = [self.rules["stand_ins"].get(module), f"{module}:"]
+        homes = [self.rules["module_replacements"].get(module), f"{module}:"]
         for old, new in self.rules["moved_packages"].items():
             if old in parents(module):
                 homes.append(f"{new}{module[len(old) :]}:")
@@ -53,14 +53,14 @@ class PrivateTable:
 
     def is_look_alike(self, target: str, key: str, private: str, public: str) -> bool:
         """Whether the private name is now a frozen copy of what the public name gives."""
-        runtime = self.versions.runtime(target, private)
-        found = runtime.find(private)
-        if found is None or found == runtime.find(public):
+        inventory = self.versions.inventory(target, private)
+        found = inventory.find(private)
+        if found is None or found == inventory.find(public):
             return False
-        return bool(runtime.objects[found].get("origin", "").startswith(STALE_KERAS))
+        return bool(inventory.objects[found].get("origin", "").startswith(STALE_KERAS))
 
     def is_own(self, module: str, name: str, key: str) -> bool:
-        """Leave out what a module merely imported for its own use, and generated plumbing."""
+        """Whether a name is TensorFlow's, and neither a module nor generated plumbing."""
         origin = self.tf1.objects[key].get("origin")
         if self.tf1.is_module(key) or re.search(self.rules["plumbing"], f"{module}.{name}"):
             return False
@@ -126,6 +126,7 @@ class PrivateTable:
 
 
 def says_more(attribute: Entry, module: Entry) -> bool:
+    """Whether an attribute needs an entry of its own, beside its module's."""
     if "advice" in module:
         return attribute.get("advice") != module["advice"]
     return attribute != KEPT

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from arguments import differences
-from runtime import Runtime
+from inventory import Inventory
 
 ESTIMATOR = ("tf:estimator", "tensorflow_estimator")
 # Still shipped, but frozen: its classes do not mix with tf.keras.
@@ -15,18 +15,18 @@ STALE_KERAS = "tensorflow.python.keras"
 
 @dataclass
 class Versions:
-    tf1: Runtime
-    estimator: Runtime
-    keras: Runtime
+    tf1: Inventory
+    estimator: Inventory
+    keras: Inventory
 
-    def runtime(self, target: str, place: str) -> Runtime:
-        """Estimator names are given for both targets alike; a rule maps them onward."""
+    def inventory(self, target: str, place: str) -> Inventory:
+        """The inventory to look in. Estimator's names are looked up on 2.15 for both targets."""
         return (
             self.estimator if target == "estimator" or place.startswith(ESTIMATOR) else self.keras
         )
 
     def has(self, target: str, place: str) -> bool:
-        return self.runtime(target, place).find(place) is not None
+        return self.inventory(target, place).find(place) is not None
 
     def public_successor(self, target: str, key: str, name: str) -> str | None:
         # Equal numbers and strings are often one object by accident.
@@ -42,7 +42,7 @@ class Versions:
         origin = self.tf1.objects[key].get("origin", "")
         if not origin.startswith(("tensorflow.", "tensorflow_estimator.")) or ".contrib" in origin:
             return None
-        runtime = self.runtime(target, origin)
+        inventory = self.inventory(target, origin)
         defined = (
             self.tf1.members(self.tf1.importable[origin]) if origin in self.tf1.importable else {}
         )
@@ -50,18 +50,18 @@ class Versions:
         if not names:
             return None
         name = names[0]
-        if runtime.find(f"{origin}:{name}"):
+        if inventory.find(f"{origin}:{name}"):
             return self.made_public(target, f"{origin}:{name}")
         moved = [
             f"{module}:{name}"
-            for module in runtime.definitions.get(name, [])
+            for module in inventory.definitions.get(name, [])
             if self.tf1.find(f"{module}:{name}") is None
             and module.startswith(STALE_KERAS) == origin.startswith(STALE_KERAS)
             and module.split(".")[0] == origin.split(".")[0]
             and (is_distinctive(name) or module.split(".")[:3] == origin.split(".")[:3])
             and not re.search("numpy_ops|pywrap|_test", module)
             and not differences(
-                self.tf1.objects[key]["parameters"], runtime.parameters(f"{module}:{name}")
+                self.tf1.objects[key]["parameters"], inventory.parameters(f"{module}:{name}")
             )
         ]
         return self.made_public(target, moved[0]) if len(moved) == 1 else None
@@ -71,10 +71,10 @@ class Versions:
 
     def made_public(self, target: str, place: str) -> str:
         """The public spelling of `place`, if it has one on both targets."""
-        runtime = self.runtime(target, place)
+        inventory = self.inventory(target, place)
         names = [
             name
-            for name in runtime.public_names.get(runtime.find(place) or "", [])
+            for name in inventory.public_names.get(inventory.find(place) or "", [])
             if self.has("estimator", f"tf:{name}") and self.has("keras", f"tf:{name}")
         ]
         return best_spelling(names, place.partition(":")[2]) or place

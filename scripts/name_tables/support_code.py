@@ -27,7 +27,7 @@ def has(place: str) -> bool:
 
 
 def parameters(place: str) -> list[str] | None:
-    """Spelled as in a survey."""
+    """Parameters as `name`, `name=default`, `*` or `**`, like those in an inventory."""
     module, _, name = place.partition(":")
     node: ast.stmt | None = definitions(module)[name]
     if isinstance(node, ast.ClassDef):

@@ -1,4 +1,7 @@
-"""Questions about one surveyed TensorFlow. A place is spelled `MODULE:attribute.path`."""
+"""Looks names up in one TensorFlow's inventory, as write_inventory.py stored it.
+
+A place is spelled `MODULE:attribute.path`. A key identifies an object within one inventory.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ Table = Dict[str, Entry]
 
 TARGETS = ("estimator", "keras")
 PUBLIC_MODULE = re.compile(r"\._?api\.|^tensorflow(\.compat\.v1)?$|^tensorflow\.summary$")
-UNSPOKEN = {
+NOT_PUBLIC = {
     "compat.v1",
     "compat.v2",
     "raw_ops",
@@ -43,9 +46,9 @@ def merged(on_estimator: Entry, on_keras: Entry) -> Entry:
     return dict(on_estimator) if on_estimator == on_keras else {**on_estimator, "keras": on_keras}
 
 
-class Runtime:
-    def __init__(self, survey: Path) -> None:
-        facts = json.loads(survey.read_text())
+class Inventory:
+    def __init__(self, file: Path) -> None:
+        facts = json.loads(file.read_text())
         self.objects: dict[str, Entry] = facts["objects"]
         self.importable: dict[str, str] = {**facts["importable"], "tf": facts["public"]}
         self.public_names: dict[str, list[str]] = defaultdict(list)
@@ -61,7 +64,7 @@ class Runtime:
         while pending:
             prefix, module = pending.popleft()
             for name, key in self.members(module).items():
-                if name.startswith("_") or prefix + name in UNSPOKEN:
+                if name.startswith("_") or prefix + name in NOT_PUBLIC:
                     continue
                 if not self.is_module(key):
                     self.public_names[key].append(prefix + name)

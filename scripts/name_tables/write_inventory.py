@@ -1,6 +1,6 @@
-"""Write down every module and name of the TensorFlow that runs this file, as JSON.
+"""Write an inventory of every module and name in the TensorFlow that runs this file, as JSON.
 
-    PYTHON survey.py OUTPUT
+    PYTHON write_inventory.py OUTPUT
 
 Objects are keyed by identity, so two names with one key are the same object.
 """
@@ -25,7 +25,7 @@ PACKAGES = ("tensorflow", "tensorflow_estimator", "tf_slim")
 NOT_IMPORTED = re.compile(
     r"\._api\b|\.api\._v|_test$|testing_utils|\.include\.|pip_package|\.lib\w+_(cc|framework)"
 )
-OURS = ("tensorflow", "tf_slim", "keras", "tf_keras")
+LISTED_PACKAGES = ("tensorflow", "tf_slim", "keras", "tf_keras")
 
 
 def source_modules(package: str) -> Iterator[str]:
@@ -76,7 +76,7 @@ def name_of(module_name: object) -> str:
     return str(module_name).replace("tensorflow_core", "tensorflow")
 
 
-class Surveyor:
+class Collector:
     def __init__(self) -> None:
         self.objects: dict[str, dict[str, Any]] = {}
         # Held so that no identity is used twice.
@@ -90,7 +90,7 @@ class Surveyor:
         facts: dict[str, Any] = self.objects.setdefault(key, {})
         if isinstance(value, ModuleType):
             facts.update(module=name_of(value.__name__), members={})
-            if value.__name__.startswith(OURS):
+            if value.__name__.startswith(LISTED_PACKAGES):
                 self.add_members(value, facts["members"])
         elif callable(value):
             facts["origin"] = name_of(getattr(value, "__module__", None))
@@ -113,15 +113,15 @@ def main() -> None:
     warnings.simplefilter("ignore")
     sys.setrecursionlimit(20_000)
     names = [name for package in PACKAGES for name in source_modules(package)]
-    surveyor = Surveyor()
-    public = surveyor.add(importlib.import_module("tensorflow.compat.v1"))
+    collector = Collector()
+    public = collector.add(importlib.import_module("tensorflow.compat.v1"))
     modules = {}
     for name in names:
         with contextlib.suppress(Exception, SystemExit):
             modules[name] = importlib.import_module(name)
-    importable = {name: surveyor.add(module) for name, module in modules.items()}
-    survey = {"public": public, "importable": importable, "objects": surveyor.objects}
-    Path(sys.argv[1]).write_text(json.dumps(survey))
+    importable = {name: collector.add(module) for name, module in modules.items()}
+    inventory = {"public": public, "importable": importable, "objects": collector.objects}
+    Path(sys.argv[1]).write_text(json.dumps(inventory))
 
 
 if __name__ == "__main__":
