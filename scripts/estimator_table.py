@@ -53,7 +53,11 @@ ADVICE_BY_WORD = {
     "parse_example_spec": "Use tf.feature_column.make_parse_example_spec, and add the label.",
     **dict.fromkeys(["Baseline", "DNN", "KMeans", "Linear", "RNN", "logit_fn"], CANNED),
 }
+# Names outside tf.estimator that only the keras target has to replace.
 OUTSIDE_ESTIMATOR = {
+    "tensorflow.feature_column.shared_embedding_columns": {
+        "to": "tpu_support.feature_columns:shared_embedding_columns"
+    },
     "tensorflow.keras.estimator.model_to_estimator": {
         "advice": "Call the Keras model's own `fit`, `evaluate` and `predict`."
     },
@@ -85,7 +89,7 @@ def private_modules() -> Iterator[tuple[str, ModuleType]]:
 
 
 def successors() -> dict[int, str]:
-    """By the identity of what they replace."""
+    """The place of each replacement, keyed by the `id` of the object that it replaces."""
     names = {**{path: path.rpartition(".")[2] for path in SAME_NAME.split()}, **RENAMED}
     found = {
         id(functools.reduce(getattr, path.split("."), tf.compat.v1.estimator)): name

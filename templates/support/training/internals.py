@@ -5,15 +5,20 @@ They may move in any release, so look here first when an upgrade breaks the trai
 
 from __future__ import annotations
 
+import collections
 import contextlib
-from collections.abc import Iterator
+import random
+import types
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client import session
 from tensorflow.python.eager import context
-from tensorflow.python.ops import control_flow_ops
+from tensorflow.python.framework import random_seed
+from tensorflow.python.ops import control_flow_ops, control_flow_v2_func_graphs
 from tensorflow.python.tpu import tpu_function
+from tf_keras.src import backend
 
 # Saver.save accepts only its subclasses, and the public ones start a session of their own.
 SessionInterface = session.SessionInterface
@@ -35,6 +40,53 @@ def building_for_xla() -> Iterator[None]:
         yield
     finally:
         xla.Exit()
+
+
+@contextlib.contextmanager
+def on_new_body(prepare: Callable[[Any], None]) -> Iterator[None]:
+    """Calls `prepare` on the empty graph of each branch or loop body. There is no public hook."""
+    body_class = control_flow_v2_func_graphs.ControlFlowFuncGraph
+    construct = body_class.__init__
+
+    def construct_and_prepare(body: Any, *args: Any, **kwargs: Any) -> None:
+        construct(body, *args, **kwargs)
+        prepare(body)
+
+    body_class.__init__ = construct_and_prepare
+    try:
+        yield
+    finally:
+        body_class.__init__ = construct
+
+
+def share_names(body: Any) -> None:
+    """Makes a body continue its outer graph's name scope, and its numbering of ops and layers."""
+    outer = body.outer_graph
+    body._name_stack = outer.get_name_scope()
+    body._names_in_use = outer._names_in_use
+    layer_counts = backend.PER_GRAPH_OBJECT_NAME_UIDS
+    layer_counts[body] = layer_counts.setdefault(outer, collections.defaultdict(int))
+
+
+def set_next_op_seed(graph: tf.Graph, seed: int) -> None:
+    """Sets the counter from which a graph's unseeded random ops take their op seeds."""
+    random_seed._graph_to_seed_dict[graph] = seed
+
+
+@contextlib.contextmanager
+def keras_seeds_from(choose: Callable[[], random.Random | None]) -> Iterator[None]:
+    """Makes each unseeded Keras initializer draw its seed from `choose()`, unless that is None.
+
+    The public way, `set_random_seed`, would also reseed Python's and NumPy's generators.
+    """
+    previous = getattr(backend._SEED_GENERATOR, "generator", None)
+    backend._SEED_GENERATOR.generator = types.SimpleNamespace(
+        randint=lambda *bounds: (choose() or previous or random).randint(*bounds)
+    )
+    try:
+        yield
+    finally:
+        backend._SEED_GENERATOR.generator = previous
 
 
 def register_function(definition: Any) -> None:

@@ -7,6 +7,7 @@ import itertools
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,14 @@ from .config import RunConfig, WarmStartSettings
 from .evaluations import write_evaluation
 from .export import write_saved_model
 from .fitting import fit
-from .graphs import averaging_gradients, new_graph
+from .gradients import averaging_gradients
+from .graphs import built_in_new_graph
 from .inputs import Input
 from .internals import eager_mode
 from .layout import Layout
 from .predictions import join_replicas, select_predictions, split_examples
 from .run import Run
-from .specs import ModeKeys, step_spec
+from .specs import ModeKeys, StepSpec, step_spec
 from .standard_hooks import add_saver, standard_hooks, steps_between_hooks
 from .strategies import count_hosts, default_strategy, is_tpu
 from .tracing import Trace
@@ -124,9 +126,9 @@ class Trainer:
             return self
         config, strategy = self._config, self.strategy_for(ModeKeys.TRAIN)
         saved = tf.train.get_checkpoint_state(self._model_dir)
-        with new_graph(config.tf_random_seed):
-            trace = self._trace(input_fn, ModeKeys.TRAIN, strategy)
-            spec, scaffold = trace.spec, self._scaffold(trace.spec, saved)
+        checkpoint = saved and saved.model_checkpoint_path
+        with self._traced(input_fn, ModeKeys.TRAIN, strategy, checkpoint) as trace:
+            spec, scaffold = trace.spec, self._scaffold(trace.spec, checkpoint)
             given = [*spec.training_chief_hooks, *(hooks or ()), *spec.training_hooks]
             per_execution = getattr(strategy, "steps_per_execution", self.steps_per_execution)
             if not is_tpu(strategy):
@@ -140,7 +142,7 @@ class Trainer:
         if saved:
             scaffold.saver.recover_last_checkpoints(saved.all_model_checkpoint_paths)
         with run:
-            data = run.start(saved and saved.model_checkpoint_path)
+            data = run.start(checkpoint)
             run.last_step = max_steps if steps is None else run.global_step + steps
             if run.last_step is None or run.global_step < run.last_step:
                 fit(run, data, per_execution, callbacks, verbose)
@@ -164,8 +166,7 @@ class Trainer:
                 raise ValueError("evaluate needs `steps` on a TPU.")
             strategy = default_strategy()
         checkpoint = checkpoint_path or self.latest_checkpoint()
-        with new_graph(self._config.tf_random_seed):
-            trace = self._trace(input_fn, ModeKeys.EVAL, strategy)
+        with self._traced(input_fn, ModeKeys.EVAL, strategy, checkpoint) as trace:
             hooks = [*(hooks or ()), *trace.spec.evaluation_hooks]
             run = self._run(trace, strategy, self._scaffold(trace.spec, checkpoint), hooks)
         with run:
@@ -188,8 +189,7 @@ class Trainer:
         """Yields model_fn's predictions for each example, or for each batch."""
         strategy = self.strategy_for(ModeKeys.PREDICT)
         checkpoint = checkpoint_path or self.latest_checkpoint()
-        with new_graph(self._config.tf_random_seed):
-            trace = self._trace(input_fn, ModeKeys.PREDICT, strategy)
+        with self._traced(input_fn, ModeKeys.PREDICT, strategy, checkpoint) as trace:
             wanted = select_predictions(trace.spec.predictions, predict_keys)
             outputs = [tf.convert_to_tensor(tensor) for tensor in tf.nest.flatten(wanted)]
             padded = trace.input.rows is not None
@@ -221,16 +221,17 @@ class Trainer:
             source = warm_start.ckpt_to_initialize_from
             checkpoint = tf.train.latest_checkpoint(source) or source
         checkpoint = checkpoint or self._required_checkpoint()
-        with new_graph(self._config.tf_random_seed):
+
+        def build() -> tuple[Any, StepSpec]:
             receiver = serving_input_receiver_fn()
             params = self._params_for(None, Layout(), call=None)
             mode = ModeKeys.PREDICT
             returned = self._call_model_fn(receiver.features, None, mode, params, self.config)
-            options = {"as_text": as_text, "strip_default_attrs": strip_default_attrs}
-            spec = step_spec(returned, mode)
-            return write_saved_model(
-                export_dir_base, receiver, spec, checkpoint, assets_extra, **options
-            )
+            return receiver, step_spec(returned, mode)
+
+        with built_in_new_graph(build, self._config.tf_random_seed, checkpoint) as (receiver, spec):
+            options = (assets_extra, as_text, strip_default_attrs)
+            return write_saved_model(export_dir_base, receiver, spec, checkpoint, *options)
 
     def export_savedmodel(
         self,
@@ -285,7 +286,10 @@ class Trainer:
             config=config,
         )
 
-    def _trace(self, input_fn: InputFn, mode: str, strategy: Any) -> Trace:
+    def _traced(
+        self, input_fn: InputFn, mode: str, strategy: Any, checkpoint: str | None
+    ) -> AbstractContextManager[Trace]:
+        """Calls input_fn and model_fn in a new graph, which is the default within the context."""
         layout = self._layout(mode, strategy)
 
         def call_input_fn(call: int) -> Any:
@@ -304,8 +308,14 @@ class Trainer:
                     return self._call_model_fn(*arguments, self.config)
             return self._call_model_fn(*arguments, self.config)
 
-        xla = self.jit_compile or is_tpu(strategy)
-        return Trace(call_model_fn, Input(call_input_fn, layout, xla), mode, layout.replicas, xla)
+        def build() -> Trace:
+            xla = self.jit_compile or is_tpu(strategy)
+            data = Input(call_input_fn, layout, xla)
+            return Trace(call_model_fn, data, mode, layout.replicas, xla)
+
+        if not checkpoint and self._warm_start_settings:
+            checkpoint = self._warm_start_settings.ckpt_to_initialize_from
+        return built_in_new_graph(build, self._config.tf_random_seed, checkpoint)
 
     def _scaffold(self, spec: Any, checkpoint: Any) -> tf.train.Scaffold:
         """The spec's scaffold, after arranging a warm start if there is no checkpoint."""

@@ -137,3 +137,24 @@ def test_a_variables_name_fetches_its_value(model, scenarios):
     hook = tf.train.LoggingTensorHook(["global_step"], 1, formatter=logged.append)
     model().train(scenarios.rows, hooks=[hook], steps=2)
     assert logged == [{"global_step": 1}, {"global_step": 2}]
+
+
+def test_resumes_a_checkpoint_with_tensorflow_2s_names(api, scenarios, tmp_path):
+    """Estimator on TensorFlow 2 wrote such checkpoints, and so did the first trainer."""
+
+    def model_fn(features, labels, mode, params):
+        step = tf.train.get_or_create_global_step()
+        total = tf.cond(step < 9, lambda: tf.Variable(lambda: 5.0, name="n").assign_add(1), float)
+        with tf.control_dependencies([total]):
+            return api.StepSpec(mode, total, total, tf.assign_add(step, 1))
+
+    with tf.Graph().as_default(), tf.Session() as session:
+        train_op = model_fn(None, None, "train", None).train_op
+        session.run(tf.global_variables_initializer())
+        session.run(train_op)
+        tf.train.Saver().save(session, str(tmp_path / "model.ckpt"))
+    model = scenarios.tpu_model(api, model_fn, str(tmp_path)).train(scenarios.rows, steps=2)
+    assert scenarios.weights(model) == {"global_step": 3, "n": 8}
+    receiver = api.build_raw_serving_input_receiver_fn({"x": tf.zeros([1])})
+    exported = model.export_saved_model(tmp_path / "export", receiver)
+    assert tf.train.load_variable(exported.decode() + "/variables/variables", "n") == 8

@@ -562,6 +562,83 @@ def a_model_fn_that_wraps_another(api, folder):
     return seen
 
 
+def variables_in_control_flow(api):
+    """Makes variables in each kind of branch and loop, in each way that takes a name scope."""
+
+    def layers(x):
+        with tf.name_scope("block"):
+            scale = tf.Variable(lambda: tf.ones([3]), name="scale")
+        x = tf.keras.layers.Dense(3, kernel_initializer=fixed)(x * scale)
+        return tf.layers.dense(x, 3, kernel_initializer=fixed)
+
+    def model_fn(features, labels, mode, params):
+        step = tf.train.get_global_step()
+        even = tf.equal(step % 2, 0)
+        x = layers(features["x"])
+        x = tf.cond(
+            even, lambda: layers(x), lambda: tf.cond(step > 1, lambda: layers(x), lambda: x)
+        )
+        x = tf.case([(even, lambda: layers(x))], lambda: x)
+        x = tf.while_loop(lambda n, _: n < 2, lambda n, x: (n + 1, layers(x)), (0, x))[1]
+        x = layers(tf.map_fn(lambda row: layers(row[None])[0], x))
+        if mode == "infer":
+            return api.TPUEstimatorSpec(mode, predictions=x)
+        loss = tf.reduce_mean(tf.square(x - 1))
+        pairs = tf.train.AdamOptimizer().compute_gradients(loss, tf.trainable_variables("dense/"))
+
+        def update():
+            return tf.group(tf.train.AdamOptimizer(0.1).apply_gradients(pairs))
+
+        with tf.name_scope("generator"), tf.control_dependencies([loss]):
+            updated = tf.cond(even, update, tf.no_op)
+        with tf.control_dependencies([updated]):
+            return api.TPUEstimatorSpec(mode, loss=loss, train_op=tf.assign_add(step, 1))
+
+    return model_fn
+
+
+@scenario
+def names_in_control_flow(api, folder):
+    model = tpu_model(api, variables_in_control_flow(api), folder).train(rows, steps=3)
+    return [model.get_variable_names(), model.evaluate(rows, steps=1)]
+
+
+@scenario
+def random_numbers(api, folder):
+    """Which runs start from the same weights, and whether any two ops draw the same number."""
+
+    def drawn(name, config_seed=None, own_seed=None):
+        def model_fn(features, mode):
+            if own_seed:
+                tf.set_random_seed(own_seed)
+            step, x = tf.train.get_global_step(), tf.ones([1, 1])
+            tf.keras.layers.Dense(1)(tf.layers.dense(x, 1))
+            tf.keras.layers.Dense(2, kernel_initializer="orthogonal")(x)
+            tf.keras.layers.Embedding(2, 1)(x)
+            draws = [tf.cond(step < 9, lambda: tf.random_uniform([]), lambda: 0.0) for _ in "ab"]
+            kept = tf.get_variable("kept", [3], initializer=tf.zeros_initializer())
+            with tf.control_dependencies([kept.assign([*draws, tf.random_uniform([])])]):
+                return api.EstimatorSpec(mode, loss=x, train_op=tf.assign_add(step, 1))
+
+        config = api.RunConfig(os.path.join(folder, name), tf_random_seed=config_seed)
+        found = weights(api.Estimator(model_fn, config=config).train(lambda: None, steps=1))
+        return {key: found[key] for key in found if not key.endswith(("bias", "global_step"))}
+
+    def equal(first, second):
+        return [key for key in first if np.array_equal(first[key], second[key])]
+
+    seeded = drawn("seeded", 7)
+    return {
+        "same seed": equal(seeded, drawn("again", 7)),
+        "set in model_fn": equal(seeded, drawn("own", None, 7)),
+        "another seed": equal(seeded, drawn("other", 8)),
+        "no seed": equal(drawn("none"), drawn("none again")),
+        "distinct": len(
+            {*seeded["kept"], seeded["dense/kernel"][0, 0], seeded["dense_1/kernel"][0, 0]}
+        ),
+    }
+
+
 def plain(value):
     """`value` with lists and Python's numbers in place of NumPy's."""
     if isinstance(value, dict):
