@@ -102,8 +102,8 @@ class PrivateTable:
 
     def build(self) -> Table:
         table = self.public_names()
-        runtimes = (self.tf1, self.versions.estimator, self.versions.keras)
-        modules = {name for each in runtimes for name in each.importable if PRIVATE.match(name)}
+        inventories = (self.tf1, self.versions.estimator, self.versions.keras)
+        modules = {name for each in inventories for name in each.importable if PRIVATE.match(name)}
         for module in sorted({parent for name in modules for parent in parents(name)[:-1]}):
             entries = [self.module(target, module) for target in TARGETS]
             table[module] = merged(*entries)

@@ -9,9 +9,11 @@ from tests.helpers import migrate_in_place, run_python
 
 pytestmark = pytest.mark.keras
 PRINTED = {
-    "tf1_columns.py": "input_layer/query_title_shared_embedding/embedding_weights 0.560",  # on TensorFlow 1.15
-    "tf1_mixed.py": "26.880 5.517",  # on TensorFlow 1.15
-    "tf2_estimator.py": "4 1.309",  # on TensorFlow 2.15
+    # on TensorFlow 1.15
+    "tf1_columns.py": "input_layer/query_title_shared_embedding/embedding_weights 0.560",
+    "tf1_mixed.py": "26.880 5.517",
+    # on TensorFlow 2.15
+    "tf2_estimator.py": "4 1.309",
 }
 
 
