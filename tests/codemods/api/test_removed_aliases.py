@@ -30,6 +30,8 @@ def test_an_import_goes_with_its_last_use():
 def test_numpy_2_matters_only_to_keras():
     check_noop(f"{HEAD}np.Inf\n")
     check_transformed(f"{HEAD}np.Inf\n", f"{HEAD}np.inf\n", target="keras", select=("numpy",))
+    imported, renamed = "from numpy import NaN\n", "from numpy import nan as NaN\n"
+    check_transformed(HEAD + imported, HEAD + renamed, target="keras", select=("numpy",))
 
 
 def test_a_guarded_import_and_a_shadowed_name_stay():

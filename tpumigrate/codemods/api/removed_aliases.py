@@ -41,6 +41,11 @@ _ABSTRACT_CLASSES = {
     "Iterator", "KeysView", "Mapping", "MappingView", "MutableMapping", "MutableSequence",
     "MutableSet", "Reversible", "Sequence", "Set", "Sized", "ValuesView",
 }  # fmt: skip
+ALIASES = {
+    *(f"numpy.{name}" for name in (*_BUILTINS, *_LEFT_IN_NUMPY_2)),
+    *(f"collections.{name}" for name in _ABSTRACT_CLASSES),
+}
+"""The names that these two rules answer for."""
 
 
 def _members_used(file: Editor, package: str) -> list[ast.Attribute]:
@@ -91,6 +96,10 @@ def replace_imported_alias(file: Editor, statement: ast.ImportFrom) -> None:
             rule, to = COLLECTIONS, f"collections.abc:{alias.name}"
         elif statement.module == "numpy" and alias.name in _BUILTINS:
             rule, to = NUMPY, f"builtins:{_BUILTINS[alias.name]}"
+        elif statement.module == "numpy" and alias.name in _LEFT_IN_NUMPY_2:
+            if file.target != "keras":
+                continue
+            rule, to = NUMPY, f"numpy:{_LEFT_IN_NUMPY_2[alias.name]}"
         else:
             continue
         if is_feature_checked(module, alias) or is_fallback(module, alias, of_anything=True):

@@ -2,12 +2,14 @@
 
 import ast
 
+from tpumigrate.analysis.keras_era import runs_as_tf1
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
 from tpumigrate.analysis.project import reachable
 from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.analysis.tree import position
 from tpumigrate.codemods.rule import Rule, Stage
 from tpumigrate.editing.editor import Editor
+from tpumigrate.names import tables
 from tpumigrate.names.spelling import is_tensorflow, is_within
 
 _VARIABLE = "TF_USE_LEGACY_KERAS"
@@ -67,14 +69,6 @@ def _loads_tensorflow(file: Editor, statement: ast.Import | ast.ImportFrom) -> b
     return False
 
 
-def _is_tf1(file: Editor) -> bool:
-    """A module that imports only Keras has the version of the modules that load it."""
-    if file.version:
-        return file.version == "tf1"
-    loaders = reachable(file.project.importers, [file.module.path])
-    return {file.versions.of.get(path) for path in loaders} - {None} == {"tf1"}
-
-
 def _selection(file: Editor, before: ast.stmt) -> str:
     module = file.module
     bindings = [binding for binding in module.all_bindings("os") if binding.scope is module.root]
@@ -91,12 +85,21 @@ def import_tf_keras(file: Editor, statement: ast.Import | ast.ImportFrom) -> Non
         name = imported_name(statement, alias)
         if not is_within(name, "keras") or file.project.locate(file.module.path, name):
             continue
-        if not _is_tf1(file):
+        if not runs_as_tf1(file.project, file.versions, file.module.path):
             return
-        if name != "keras" and name.split(".")[1] not in _PUBLIC_MODULES.split():
+        if alias in file.claimed:  # its path changes first
+            continue
+        if not _is_public(name):
             message = f"`{name}` is not public in tf-keras. Import its successor from `tf_keras`."
             file.manual(RULE, alias, message, todo=True)
         elif file.fix(RULE, alias, "`keras` is Keras 3 now; Keras 2 goes on as `tf_keras`."):
             binding = file.module.binding_of(alias)
             parent, _, member = f"tf_{binding.imported}".rpartition(".")
             file.imports.rebind(binding, f"{parent}:{member}" if parent else f"{member}:")
+
+
+def _is_public(name: str) -> bool:
+    old = tables.load("keras_paths")
+    if name in old["names"] or any(is_within(name, module) for module in old["modules"]):
+        return False
+    return name == "keras" or name.split(".")[1] in _PUBLIC_MODULES.split()
