@@ -1,10 +1,11 @@
 """Puts a call around an expression."""
 
+from __future__ import annotations
+
 import ast
 
-import libcst as cst
-
 from tpumigrate.analysis.tree import end_position
+from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 
 

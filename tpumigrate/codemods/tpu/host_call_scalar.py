@@ -1,10 +1,10 @@
 """Gives the scalars in `host_call` and `eval_metrics` a batch dimension."""
 
+from __future__ import annotations
+
 import ast
 import keyword
 from collections.abc import Sequence
-
-import libcst as cst
 
 from tpumigrate.analysis.placement.call_names import OUTFEED_POSITIONS
 from tpumigrate.analysis.placement.queries import calls_at, placement
@@ -12,6 +12,7 @@ from tpumigrate.analysis.placement.result import OutfeedTensor, Rank, span
 from tpumigrate.analysis.syntax import called_name
 from tpumigrate.analysis.tree import argument, is_none
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 from tpumigrate.editing.wrapping import spell_in_both_versions, wrap
 

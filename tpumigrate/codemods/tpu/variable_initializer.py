@@ -1,8 +1,8 @@
 """Puts off a variable's initial value in a model_fn until it can be built outside the loop."""
 
-import ast
+from __future__ import annotations
 
-import libcst as cst
+import ast
 
 from tpumigrate.analysis.placement.call_names import INITIAL_VALUES
 from tpumigrate.analysis.placement.queries import calls_at, origin, placement, runs_in
@@ -15,6 +15,7 @@ from tpumigrate.analysis.syntax import (
 )
 from tpumigrate.analysis.tree import argument
 from tpumigrate.codemods.rule import Rule
+from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 
 _EXAMPLE = """\

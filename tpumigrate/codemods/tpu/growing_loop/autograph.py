@@ -1,8 +1,8 @@
 """The fix for `for` and `while` statements."""
 
-import ast
+from __future__ import annotations
 
-import libcst as cst
+import ast
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.placement.queries import device_calls
@@ -26,6 +26,7 @@ from tpumigrate.codemods.tpu.growing_loop.loop_statements import (
     options_of,
     stores,
 )
+from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 from tpumigrate.editing.wrapping import spell_in_both_versions
 

@@ -3,16 +3,17 @@
 XLA pads any other piece to its greatest length, and the padding would end up in the result.
 """
 
+from __future__ import annotations
+
 import ast
 from dataclasses import dataclass
-
-import libcst as cst
 
 from tpumigrate.analysis.dynamic_shapes import shape_depends_on_data
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.scopes import Binding
 from tpumigrate.analysis.slice_length import slice_length
 from tpumigrate.analysis.syntax import called_name, values_in
+from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 
 _SHAPE_ARGUMENTS = {

@@ -1,9 +1,9 @@
 """The fix for `tf.while_loop`, which `tpu_support.loops.while_loop` replaces."""
 
+from __future__ import annotations
+
 import ast
 from dataclasses import replace
-
-import libcst as cst
 
 from tpumigrate.analysis.callbacks import Callback, callback_of
 from tpumigrate.analysis.module import Module
@@ -20,6 +20,7 @@ from tpumigrate.codemods.tpu.growing_loop.growth import (
     growth_of,
     report,
 )
+from tpumigrate.editing import cst
 from tpumigrate.editing.calls import append_keyword
 from tpumigrate.editing.editor import Editor
 
