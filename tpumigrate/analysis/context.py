@@ -1,6 +1,6 @@
 """What the rules know about the project around the file that they edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
@@ -18,6 +18,10 @@ class ProjectContext:
     answers: dict[str, Any]
     """By the name of the analysis."""
     is_first_pass: bool = True
+
+    def for_edited_files(self) -> "ProjectContext":
+        """Without the places of TPU code, which are lines and columns of the text before."""
+        return replace(self, answers=self.answers | {PLACEMENT.name: {}}, is_first_pass=False)
 
 
 def analyses_for(target: Target) -> list[ProjectAnalysis[Any, Any]]:

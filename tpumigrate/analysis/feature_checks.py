@@ -5,7 +5,7 @@ import re
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.scopes import bound_name, imported_name
-from tpumigrate.analysis.tree import is_none
+from tpumigrate.analysis.tree import end_position, is_none, position
 from tpumigrate.config.settings import Target
 from tpumigrate.names import public_api
 from tpumigrate.names.replacements import replacement_for
@@ -170,3 +170,17 @@ def is_guarded_by_python_version(module: Module, node: ast.AST) -> bool:
             if re.search(r"(?i)py(thon)?_?[23]|sys\.version", test):
                 return True
     return False
+
+
+def has_plain_imports(module: Module) -> bool:
+    """Whether each TensorFlow name has one meaning in the whole file, and none is only tried."""
+    imports = (
+        a for a in module.nodes(ast.alias) if is_tensorflow(imported_name(module.parents[a], a))
+    )
+    roots = {reference.nodes[0] for reference in module.references}
+    lines = {position(node)[0] for node in (*imports, *roots)}
+    tried = (range(n.lineno, end_position(n)[0] + 1) for n in module.nodes(ast.Try))
+    identifiers = {getattr(root, "id", "") for root in roots}
+    return all(map(lines.isdisjoint, tried)) and all(
+        len(module.all_bindings(identifier)) == 1 for identifier in identifiers
+    )

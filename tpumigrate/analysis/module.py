@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tpumigrate.analysis.scopes import Binding, Scopes, bound_name, imported_name
+from tpumigrate.analysis.scopes import Binding, Scopes, bound_name
 from tpumigrate.analysis.tree import is_none
 from tpumigrate.names.replacements import api_name, module_has
 from tpumigrate.names.spelling import is_tensorflow, support_name, without_compat
@@ -79,11 +79,6 @@ class Module(Scopes):
         return self._targets[binding]
 
     @cached_property
-    def star_imports(self) -> list[str]:
-        stars = (alias for alias in self.nodes(ast.alias) if alias.name == "*")
-        return [imported_name(self.parents[alias], alias).removesuffix("*") for alias in stars]
-
-    @cached_property
     def import_roots(self) -> set[str]:
         """The identifiers that may stand for something imported."""
         roots = set(map(bound_name, self.nodes(ast.alias)))
@@ -106,8 +101,12 @@ class Module(Scopes):
     def calls(self) -> dict[str, list[ast.Call]]:
         """Calls of imported things, by `api_name`."""
         found: dict[str, list[ast.Call]] = {}
+        roots = self.import_roots
         for call in self.nodes(ast.Call):
-            if name := self.api_name(call.func):
+            root = call.func
+            while type(root) is ast.Attribute:
+                root = root.value
+            if type(root) is ast.Name and root.id in roots and (name := self.api_name(call.func)):
                 found.setdefault(name, []).append(call)
         return found
 

@@ -24,15 +24,12 @@ class Stage(IntEnum):
 @dataclass(eq=False)
 class Rule(RuleInfo):
     stage: Stage = Stage.CODE
-    needs_another_pass: bool = True
-    """False if its edits never leave work for a built-in rule, which saves parsing them."""
+    only_respells: bool = False
+    """It only changes how names are imported and spelled, which the analysis sees through. So in
+    a file with plain imports it leaves no work for another pass."""
     _handlers: list[tuple[Callable[[Editor], Iterable[Any]], Callable[[Editor, Any], None]]] = (
         field(default_factory=list, repr=False)
     )
-
-    @property
-    def has_handlers(self) -> bool:
-        return bool(self._handlers)
 
     def on(self, *kinds: type[ast.AST]) -> Callable[[Handler], Handler]:
         """Call `handler(file, node)` for each node of these types; `ast.Module` is once a file."""

@@ -90,7 +90,7 @@ class FileWorker:
             self._original = context.project
 
     def edit(self, path: Path) -> set[str]:
-        """Run the rules once. Returns the names of those that changed the file."""
+        """Run the rules once. Returns the names of those whose edits call for another pass."""
         if not (draft := self._drafts.get(path)):
             return set()
         try:
@@ -126,13 +126,12 @@ class FileWorker:
 
     def _edit(self, draft: Draft) -> set[str]:
         rules = [rule for rule in self._rules if rule.name not in draft.left_out]
-        plugins = [plugin.rule for plugin in self._plugins if plugin.rule.has_handlers]
-        file, text = apply_rules(rules, plugins, draft, partial(self._editor, draft))
-        changed_by = {edit.finding.rule for edit in file.splice.edits if text != draft.text}
+        plugins = [plugin.rule for plugin in self._plugins if not plugin.failure]
+        file, text, unfinished = apply_rules(rules, plugins, draft, partial(self._editor, draft))
         draft.advance(text, file.findings, file.splice.edits)
         self._seen_by_rules.add(draft.source.path)
         draft.imported |= file.imports.modules
-        return changed_by
+        return unfinished
 
     def _editor(self, draft: Draft) -> Editor:
         path, project = draft.source.path, self._context.project

@@ -10,6 +10,8 @@ _CHARACTERS_KEPT = 2_800_000  # a tree takes about forty times the size of its s
 class ParsedModules:
     def __init__(self) -> None:
         self._kept: dict[Path, Module] = {}
+        self._used: list[Module] = []
+        """Freeing them node by node takes far longer than ending the process."""
         self._latest: Module | None = None
         self._room = _CHARACTERS_KEPT
 
@@ -28,7 +30,9 @@ class ParsedModules:
     def take(self, path: Path, text: str) -> Module:
         """For a caller that may change it, so it is not handed out again."""
         module = self._find(path, text) or Module(path, text)
-        self.discard(path)
+        if self._kept.pop(path, None):
+            self._used.append(module)
+        self._latest = None
         return module
 
     def discard(self, path: Path) -> None:

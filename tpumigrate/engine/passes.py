@@ -57,7 +57,7 @@ class Passes:
             due = [path for path in self._editable if self._is_due(path, original.project)]
             workers.tell_all(FileWorker.set_context, original)
             edited = progress(workers.for_each(FileWorker.edit, due), len(due), "Migrating")
-            self._repeat(workers, self._unfinished(edited), due, original.versions)
+            self._repeat(workers, _unfinished(edited), due, original)
             outcomes = dict(workers.for_each(FileWorker.finish, self._editable))
         seen = set(due)
         return Migrated(original, {p: o for p, o in outcomes.items() if p in seen or o.findings})
@@ -67,16 +67,24 @@ class Passes:
         workers: Workers[FileWorker],
         changed: dict[Path, set[str]],
         due: list[Path],
-        versions: Versions,
+        original: ProjectContext,
     ) -> None:
+        context = original
+        stale: set[Path] = set()
         for _ in range(MAX_PASSES - 1):
             if not changed:
                 return
-            self._summaries.update(workers.for_each(FileWorker.summarize, list(changed)))
-            workers.tell_all(FileWorker.set_context, self._analyse(versions))
+            stale.update(changed)
+            kinds = {self._rules[name].kind for names in changed.values() for name in names}
+            if self._has_plugins or "tpu" in kinds:
+                self._summaries.update(workers.for_each(FileWorker.summarize, sorted(stale)))
+                context, stale = self._analyse(original.versions), set()
+            else:  # the project means what it did, and its hazards have been found
+                context = context.for_edited_files()
+            workers.tell_all(FileWorker.set_context, context)
             # A plug-in's edit may give the rules work in any file.
             again = due if self._has_plugins else list(changed)
-            changed = self._unfinished(workers.for_each(FileWorker.edit, again))
+            changed = _unfinished(workers.for_each(FileWorker.edit, again))
         reasons = {
             path: f"{', '.join(sorted(rules))} still changed it after {MAX_PASSES} passes"
             for path, rules in changed.items()
@@ -88,14 +96,6 @@ class Passes:
         return summary is not None and (
             summary.needs_rules or self._has_plugins or path in project.tensorflow_programs
         )
-
-    def _unfinished(self, edited: Iterable[tuple[Path, set[str]]]) -> dict[Path, set[str]]:
-        """The files that need another pass, each with the rules that changed it."""
-        return {
-            path: names
-            for path, names in edited
-            if any(self._has_plugins or self._rules[name].needs_another_pass for name in names)
-        }
 
     def _analyse(self, versions: Versions | None) -> ProjectContext:
         """`versions` are the first pass's: our own edits say nothing of what the author meant."""
@@ -110,3 +110,7 @@ class Passes:
             for analysis in analyses_for(self._settings.target)
         }
         return ProjectContext(project, decided, answers, is_first_pass=versions is None)
+
+
+def _unfinished(edited: Iterable[tuple[Path, set[str]]]) -> dict[Path, set[str]]:
+    return {path: rules for path, rules in edited if rules}

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from tpumigrate.analysis.feature_checks import has_plain_imports
 from tpumigrate.analysis.tree import parse
 from tpumigrate.codemods.rule import Rule, run_rules
 from tpumigrate.editing.editor import Editor
@@ -14,15 +15,17 @@ from tpumigrate.engine.plugins import PluginError, running_plugin
 class Edited(NamedTuple):
     file: Editor
     text: str
+    unfinished: set[str]
+    """The rules whose edits call for another pass."""
 
 
 def apply_rules(
     rules: Sequence[Rule], plugins: Collection[Rule], draft: Draft, new_editor: Callable[[], Editor]
 ) -> Edited:
     """Those of `plugins` that fail are left out, and reported in the draft."""
+    if not plugins:
+        return _run(rules, new_editor(), may_skip_a_pass=True)
     built_in = [rule for rule in rules if rule not in plugins]
-    if len(built_in) == len(rules):
-        return _run(rules, new_editor())
 
     def attempt(chosen: Collection[Rule]) -> Edited:
         with running_plugin():
@@ -45,17 +48,18 @@ def apply_rules(
     return edited
 
 
-def _run(rules: Sequence[Rule], file: Editor) -> Edited:
+def _run(rules: Sequence[Rule], file: Editor, may_skip_a_pass: bool = False) -> Edited:
     run_rules(rules, file)
     text = file.finish()
-    edited_by = {edit.finding.rule for edit in file.splice.edits}
-    if edited_by and not any(r.needs_another_pass and r.name in edited_by for r in rules):
-        # No further pass will parse this result.
-        try:
+    edited_by = {edit.finding.rule for edit in file.splice.edits if text != file.module.text}
+    is_final = may_skip_a_pass and edited_by <= {r.name for r in rules if r.only_respells}
+    if edited_by and is_final and has_plain_imports(file.module):
+        edited_by = set()
+        try:  # no further pass will parse it
             parse(_edited_part(file, text))
         except SyntaxError:
             parse(text)
-    return Edited(file, text)
+    return Edited(file, text, edited_by)
 
 
 def _edited_part(file: Editor, text: str) -> str:

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from tpumigrate.files.change import Change
@@ -46,7 +47,7 @@ def write_changes(changes: Sequence[Change]) -> None:
     try:
         for change in ordered:
             path = change.path
-            for folder in reversed([up for up in path.parents if not up.exists()]):
+            for folder in reversed([*takewhile(lambda up: not up.exists(), path.parents)]):
                 folder.mkdir()
                 folders.append(folder)
             staged[path] = path.with_name(f".tpumigrate-{secrets.token_hex(6)}")

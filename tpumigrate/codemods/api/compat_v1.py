@@ -21,7 +21,7 @@ RULE = Rule(
     after="import tensorflow.compat.v1 as tf\n\nx = tf.placeholder(tf.float32)\n",
     errors=("module 'tensorflow' has no attribute",),
     stage=Stage.IMPORTS,
-    needs_another_pass=False,
+    only_respells=True,
 )
 
 

@@ -23,7 +23,7 @@ RULE = Rule(
     ),
     targets=("estimator",),
     stage=Stage.LEFTOVERS,
-    needs_another_pass=False,
+    only_respells=True,
 )
 
 

@@ -23,7 +23,7 @@ RULE = Rule(
     errors=("tf.placeholder() is not compatible with eager execution",),
     targets=("keras",),
     stage=Stage.LEFTOVERS,
-    needs_another_pass=False,
+    only_respells=True,
 )
 
 _EVERYTHING, _EAGER = "disable_v2_behavior", "disable_eager_execution"

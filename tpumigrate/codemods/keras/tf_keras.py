@@ -34,7 +34,7 @@ RULE = Rule(
     errors=("is not available with Keras 3",),
     targets=("keras",),
     stage=Stage.LEFTOVERS,
-    needs_another_pass=False,
+    only_respells=True,
 )
 
 

@@ -15,6 +15,7 @@ CONTRIB_TPU = Rule(
     after=f"{_V1}\nconfig = tf.estimator.tpu.TPUConfig(iterations_per_loop=100)\n",
     errors=("module 'tensorflow' has no attribute 'contrib'",),
     stage=Stage.NAMES,
+    only_respells=True,
 )
 CONTRIB_DATA = Rule(
     "contrib-data",
@@ -24,6 +25,7 @@ CONTRIB_DATA = Rule(
     before=f"{_V1}\nstep = tf.contrib.data.map_and_batch(str, 8)\n",
     after=f"{_V1}\nstep = tf.data.experimental.map_and_batch(str, 8)\n",
     stage=Stage.NAMES,
+    only_respells=True,
 )
 CONTRIB_SUMMARY = Rule(
     "contrib-summary",
@@ -36,6 +38,7 @@ CONTRIB_SUMMARY = Rule(
     after=f"{_V1}from tensorflow.python.ops import summary_ops_v2\n\n"
     'writer = summary_ops_v2.create_file_writer("logs")\n',
     stage=Stage.NAMES,
+    only_respells=True,
 )
 CONTRIB_LAYERS = Rule(
     "contrib-layers",
@@ -46,6 +49,7 @@ CONTRIB_LAYERS = Rule(
     before=f"{_V1}\nnormalize = tf.contrib.layers.layer_norm\n",
     after=f"{_V1}import tf_slim\n\nnormalize = tf_slim.layer_norm\n",
     stage=Stage.NAMES,
+    only_respells=True,
 )
 CONTRIB_OTHER = Rule(
     "contrib-other",
@@ -59,6 +63,7 @@ CONTRIB_OTHER = Rule(
     after=f"{_V1}from tpu_support.hparams import HParams\n\nsettings = HParams(depth=2)\n",
     errors=("No module named 'tensorflow.contrib'",),
     stage=Stage.NAMES,
+    only_respells=True,
 )
 MOVED_NAME = Rule(
     "moved-name",
@@ -69,6 +74,7 @@ MOVED_NAME = Rule(
     before=f"{_V1}from tensorflow.python.ops.control_flow_ops import cond\n\nchoose = cond\n",
     after=f"{_V1}\nchoose = tf.cond\n",
     stage=Stage.NAMES,
+    only_respells=True,
 )
 ESTIMATOR_API = Rule(
     "estimator-api",
@@ -81,6 +87,7 @@ ESTIMATOR_API = Rule(
     errors=("has no attribute 'estimator'",),
     targets=("keras",),
     stage=Stage.NAMES,
+    only_respells=True,
 )
 
 _FAMILIES = {
