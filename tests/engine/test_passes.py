@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.helpers import findings_for, migrate, migrate_in_place, tidy, write_tree
+from tests.helpers import findings_for, migrate, migrate_in_place, run_python, tidy, write_tree
 from tpumigrate import Settings, SettingsError, migrate_code, migrate_tree
 from tpumigrate.engine.passes import MAX_PASSES
 
@@ -116,3 +116,8 @@ def test_a_misspelt_rule_in_a_test_is_an_error():
         migrate("", select=("contrib-tpus",))
     with pytest.raises(KeyError, match="contrib-tpus"):
         findings_for("contrib-tpus", "")
+
+
+def test_a_file_that_needs_no_libcst_edit_does_not_load_it(tmp_path):
+    code = f"import sys, tpumigrate; tpumigrate.migrate_code({tidy(TRAINS)!r}); print(*sys.modules)"
+    assert "libcst" not in run_python("-c", code, cwd=tmp_path).split()

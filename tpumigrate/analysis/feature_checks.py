@@ -172,15 +172,14 @@ def is_guarded_by_python_version(module: Module, node: ast.AST) -> bool:
     return False
 
 
-def has_plain_imports(module: Module) -> bool:
-    """Whether each TensorFlow name has one meaning in the whole file, and none is only tried."""
-    imports = (
-        a for a in module.nodes(ast.alias) if is_tensorflow(imported_name(module.parents[a], a))
-    )
-    roots = {reference.nodes[0] for reference in module.references}
-    lines = {position(node)[0] for node in (*imports, *roots)}
+def has_plain_imports(module: Module, lines: set[int]) -> bool:
+    """Whether no `try` has one of the lines, and TensorFlow's names have one earlier binding each.
+
+    A variable that holds such a name counts only on those lines.
+    """
     tried = (range(n.lineno, end_position(n)[0] + 1) for n in module.nodes(ast.Try))
-    identifiers = {getattr(root, "id", "") for root in roots}
     return all(map(lines.isdisjoint, tried)) and all(
-        len(module.all_bindings(identifier)) == 1 for identifier in identifiers
+        len(use.bindings) == 1 and position(use.bindings[0].node) < position(use.nodes[0])
+        for use in module.references
+        if use.nodes[0].lineno in lines or any(binding.imported for binding in use.bindings)
     )

@@ -25,8 +25,8 @@ class Stage(IntEnum):
 class Rule(RuleInfo):
     stage: Stage = Stage.CODE
     only_respells: bool = False
-    """It only changes how names are imported and spelled, which the analysis sees through. So in
-    a file with plain imports it leaves no work for another pass."""
+    """It changes only comments, or how names are imported and spelled, which the analysis sees
+    through. So in a file with plain imports it leaves no work for another pass."""
     _handlers: list[tuple[Callable[[Editor], Iterable[Any]], Callable[[Editor, Any], None]]] = (
         field(default_factory=list, repr=False)
     )

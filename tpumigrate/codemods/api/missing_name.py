@@ -19,6 +19,7 @@ RULE = Rule(
     "rewritten, and the placeholders that an earlier migration left for names with no replacement.",
     before="import tensorflow.compat.v1 as tf\n\nproduct = tf.mul(2, 3)\n",
     stage=Stage.LEFTOVERS,
+    only_respells=True,
 )
 
 _TAKE_A_DOTTED_NAME = {"import_module", "__import__", "patch", "LazyLoader"}

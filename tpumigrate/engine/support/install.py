@@ -76,7 +76,7 @@ class _Installer:
             separate = self._separate_copies(copy, folders, report=is_due)
             served[copy] = [folder for folder in folders if folder not in separate]
             served |= {folder: [folder] for folder in separate}
-            due.update([copy, *separate] if is_due else [])
+            due.update([copy, *filter(self._is_due, separate)] if is_due else [])
         for copy, folders in served.items():
             others = self._from_other_copies(copy, served, report=copy in due)
             if copy in due or any(each.is_new for each in others):

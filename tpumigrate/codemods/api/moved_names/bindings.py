@@ -28,11 +28,17 @@ def replace_bindings(file: Editor, references: list[Reference]) -> set[Reference
 
 def _moved_bindings(file: Editor, references: list[Reference]) -> Iterator[MovedBinding]:
     module = file.module
-    bindings = [b for identifier in module.import_roots for b in module.all_bindings(identifier)]
+    moved = {
+        binding: name
+        for identifier in module.import_roots
+        for binding in module.all_bindings(identifier)
+        if (name := _imported_module(binding) or module.target_of(binding))
+        and replacement_for(name, file.target)
+    }
     # Last first: `layers = slim.layers` must be settled before it counts as a use of `slim`.
-    for binding in sorted(bindings, key=lambda binding: position(binding.node), reverse=True):
-        name = _imported_module(binding) or module.target_of(binding)
-        if not name or binding.node in file.claimed or not replacement_for(name, file.target):
+    for binding in sorted(moved, key=lambda binding: position(binding.node), reverse=True):
+        name = moved[binding]
+        if binding.node in file.claimed:
             continue
         if binding.name == "*":
             uses = [use for use in references if not use.bindings and use.base.startswith(name)]
