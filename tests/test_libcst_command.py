@@ -73,3 +73,24 @@ class TestInLibcstsOwnHarness(CodemodTest):
     def test_settings_are_keywords(self):
         after = "import tensorflow as tf\n\nconfig = tf.compat.v1.estimator.tpu.TPUConfig(1)\n"
         self.assertCodemod(CONFIG, after, select=["contrib-tpu"])
+
+
+def test_the_next_command_keeps_the_flags_and_moves_the_pin(tmp_path, monkeypatch):
+    files = {
+        "a.py": "import tensorflow.compat.v1 as tf\ntf.contrib.tpu.TPUEstimator(print)\n",
+        "new/b.py": "import tensorflow as tf\ntf.optimizers.Adam()\n",
+        "requirements.txt": "tensorflow==1.15.4\n",
+    }
+    flags = ["--target", "keras", "--ignore", "contrib-layers,numpy-alias"]
+    said = libcst_tool(".", *flags, cwd=write_tree(tmp_path, files)).stderr
+    assert f"run next: tpumigrate --in-place {' '.join(flags)} .\n" in said
+    monkeypatch.chdir(tmp_path)
+    run("--in-place", *flags, ".")
+    assert (tmp_path / "requirements.txt").read_text().startswith("tensorflow>=2.16")
+
+
+def test_a_file_that_libcst_skips_calls_for_the_next_command(tmp_path):
+    write_tree(tmp_path, {"a.py": CONFIG, "b.py": CONFIG})
+    assert "run next" not in libcst_tool(".", "-u", cwd=tmp_path).stderr
+    write_tree(tmp_path, {"b.py": f"# @generated\n{CONFIG}"})
+    assert "run next" in libcst_tool(".", "-u", cwd=tmp_path).stderr

@@ -11,12 +11,15 @@ from typing import Any, get_args
 import libcst as cst
 from libcst.codemod import CodemodCommand, CodemodContext
 
+from tpumigrate.codemods.file_rules import PYTHON_2
 from tpumigrate.codemods.rule import Rule, Stage
+from tpumigrate.config.flags import as_flags
 from tpumigrate.config.settings import Settings, Source, Target
 from tpumigrate.editing.editor import Editor
 from tpumigrate.engine.migration import Migration
 from tpumigrate.engine.pipeline import absolute, migrate_alone, migrate_paths, settings_for
 from tpumigrate.engine.shared_migration import SharedMigration
+from tpumigrate.files.change import Change
 from tpumigrate.findings import display_path
 
 __all__ = ["Editor", "MigrateCommand", "Rule", "Stage"]
@@ -51,8 +54,7 @@ class MigrateCommand(CodemodCommand):
         """`settings` are the fields of `tpumigrate.Settings`, and replace the configuration's."""
         super().__init__(context)
         self._shared = shared
-        # libcst starts the processes, so a migration needs none of its own.
-        self._flags = {name: v for name, v in settings.items() if v is not None} | {"jobs": 1}
+        self._flags = {name: v for name, v in settings.items() if v is not None}
 
     def transform_module_impl(self, tree: cst.Module) -> cst.Module:
         path = absolute(Path(self.context.filename or "stdin.py"))
@@ -77,17 +79,20 @@ class MigrateCommand(CodemodCommand):
         return migrate_alone(code, path.name, self._settings([Path.cwd()]))
 
     def _settings(self, paths: list[Path]) -> Settings:
-        return settings_for(paths, self._flags)
+        # libcst starts the processes, so a migration needs none of its own.
+        return settings_for(paths, self._flags | {"jobs": 1})
 
     def _warn_of_other_files(self, migration: Migration) -> None:
-        if self._shared and any(c.is_support or c.path.suffix != ".py" for c in migration.changes):
+        if self._shared and not all(map(_libcst_makes, migration.changes)):
             paths = map(display_path, map(absolute, self._shared.paths))
-            command = shlex.join(
-                ["tpumigrate", "--in-place", f"--target={migration.target}", *paths]
-            )
-            self.warn(
-                "libcst edits only the Python files that exist. For the support modules, notebooks "
-                f"and dependency files that this migration also changes, run next: {command}"
-            )
+            command = shlex.join(["tpumigrate", "--in-place", *as_flags(self._flags), *paths])
+            self.warn(f"libcst cannot make all of this migration's changes, so run next: {command}")
         if migration.requirements:
             self.warn(f"The result needs: pip install {shlex.join(migration.requirements)}")
+
+
+def _libcst_makes(change: Change) -> bool:
+    """It edits only the Python 3 files that exist, and not those that are marked as generated."""
+    is_python_2 = any(edit.finding.rule == PYTHON_2.name for edit in change.edits)
+    is_generated = b"@generated" in (change.old or b"")
+    return change.path.suffix == ".py" and not (change.is_support or is_python_2 or is_generated)

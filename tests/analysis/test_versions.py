@@ -42,7 +42,12 @@ def version_of_subject(folder, files):
         ({"a.py": TF2, "requirements.txt": "tensorflow>=1.11\n"}, "tf2"),
         ({"a.py": TF2, "requirements.txt": PIN}, None),
         ({"a.py": TF1, "setup.py": "requires = ['tensorflow>=2.1']\n"}, None),
-        ({"subject.py": EAGER, "requirements.txt": PIN, "a.py": TF1}, "tf2"),
+        ({"subject.py": EAGER, "requirements.txt": PIN, "a.py": TF1}, None),
+        ({"subject.py": EAGER, "a.py": TF1}, "tf2"),
+        ({"subject.py": f"import torch\n{EAGER}", "requirements.txt": PIN}, "tf1"),
+        ({"subject.py": f"{EAGER}tf.to_float(x)\n"}, "tf1"),
+        ({"subject.py": f"{EAGER}tf.to_float(x)\ntf.GradientTape()\n"}, None),
+        ({"subject.py": f"{EAGER}tf.contrib.tpu\n", "requirements.txt": "tensorflow==2.4\n"}, None),
         ({"subject.py": f"import a\n{EAGER}", "a.py": TF1}, None),
         ({"subject.py": EAGER, "a.py": f"import subject\n{TF1}"}, "tf1"),
         ({"subject.py": f"{AMBIGUOUS}tf.compat.v1.log(x)\n"}, "tf2"),
@@ -156,3 +161,5 @@ def test_graph_code_on_compat_v1_is_tensorflow_1_in_a_mixed_project(tmp_path):
         "c.py": "tf1",
         "d.py": None,
     }
+    files = {"b.py": TF2, "c.py": graph, "requirements.txt": PIN}
+    assert versions_in(tmp_path / "pinned", files) == {"b.py": "tf2", "c.py": "tf1"}

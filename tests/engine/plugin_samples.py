@@ -61,6 +61,18 @@ def counts_down(file, call):
         file.replace(call.args[0], str(left - 1))
 
 
+@rule("checks-first")
+def checks_first(file, call):
+    file.fix(checks_first, call, "Checked.")
+    file.statements.replace(file.module.statement_of(call), ["x = 1", "if x:\n    house.g()"])
+
+
+@rule("names-a-lost-one")
+def names_a_lost_one(file, call):
+    file.fix(names_a_lost_one, call, "Unwrapped.")
+    file.replace(call.func, "tf.contrib.opt.Second")
+
+
 @rule("compat-v1")
 def takes_a_name(_file, _call):
     raise AssertionError

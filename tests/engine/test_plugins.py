@@ -6,7 +6,7 @@ import tomli
 
 from tests.command.harness import run
 from tests.helpers import check_transformed, migrate, migrate_in_place, write_tree
-from tpumigrate import migrate_code
+from tpumigrate import migrate_code, migrate_tree
 from tpumigrate.engine.plugins import GROUP
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
@@ -126,3 +126,22 @@ def test_a_plugin_that_never_finishes_is_named_and_the_file_kept(install):
     [finding] = migrated.findings
     assert (migrated.code, finding.rule) == (CODE, "file-error")
     assert "never-ends still changed it after 10 passes" in finding.message
+
+
+def test_new_statements_keep_their_order_or_are_refused(install):
+    install({"checks-first": "checks_first"})
+    assert migrate("import house\nhouse.f()\n")[0] == "import house\nx = 1\nif x:\n    house.g()\n"
+    result, [error] = migrate("import house; house.f()\n")
+    assert (result, error.rule) == ("import house; house.f()\n", "plugin-error")
+
+
+def test_a_later_finding_is_kept_beside_one_of_the_same_rule(install):
+    install({"names-a-lost-one": "names_a_lost_one"})
+    code = "import house, tensorflow as tf\ndef f():\n    tf.contrib.opt.First(), house.f()\n"
+    assert [f.column for f in of_rule("contrib-other", migrate(code)[1])] == [5, 29]
+
+
+def test_the_pin_stays_if_no_file_could_be_migrated(install, tmp_path):
+    install({"never-ends": "never_ends"})
+    write_tree(tmp_path, {"a.py": CODE, "requirements.txt": "tensorflow==1.15\n"})
+    assert migrate_tree(tmp_path).changes == []

@@ -19,6 +19,9 @@ from tpumigrate.names.spelling import (
 
 _ENABLES_EAGER = ("tf.enable_eager_execution", "tf.enable_v2_behavior")
 _ENABLES_V2 = "tensorflow.enable_v2_behavior"
+EAGER_HABIT = ".numpy()"
+# These have tensors with a `numpy` method beside TensorFlow 1 too.
+_OWN_EAGER_TENSORS = ("torch", "paddle", "py_function", "executing_eagerly")
 _GRAPH_CALLS = {"tf.Session", "tf.placeholder", "test_session", "cached_session"}
 _USUAL_IN_TF2 = {"tensorflow.function", "tensorflow.GradientTape", "tensorflow.Module"}
 
@@ -34,8 +37,8 @@ class Evidence:
     """`v1` for `import tensorflow.compat.v1`, and `v2` likewise."""
     keeps_v1_behavior: bool = False
     """It takes its names from `compat.v1` and switches v2 behaviour off, as after a migration."""
-    tf2_habit: str | None = None
-    """Something that TensorFlow 1 allowed but seldom had, such as `tf.function`."""
+    tf2_habits: set[str] = field(default_factory=set)
+    """What TensorFlow 1 allowed but seldom had, such as `tf.function`."""
     spells_out_compat: bool = False
     """It writes `tf.compat.v1.`, as both upgraded code and late TensorFlow 1 code do."""
     needs_a_graph: bool = False
@@ -80,12 +83,12 @@ def gather_evidence(module: Module) -> Evidence:
         if not (evidence.versions or evidence.keeps_v1_behavior):
             if any(n.attr == "value" and _is_size(n.value) for n in module.nodes(ast.Attribute)):
                 evidence.versions["tf1"] = "shape[i].value"
-        if "numpy" in module.method_calls:
-            evidence.tf2_habit = evidence.tf2_habit or ".numpy()"
+        if "numpy" in module.method_calls and not any(s in module.text for s in _OWN_EAGER_TENSORS):
+            evidence.tf2_habits.add(EAGER_HABIT)
     if evidence.eager_line:  # TensorFlow 2 is eager without being asked
-        evidence.tf2_habit, evidence.spells_out_compat = None, False
-    elif evidence.imports_compat == {"v1"} and "numpy" not in module.method_calls:
-        evidence.tf2_habit = None  # the others also work in a graph
+        evidence.tf2_habits, evidence.spells_out_compat = set(), False
+    elif evidence.imports_compat == {"v1"} and EAGER_HABIT not in evidence.tf2_habits:
+        evidence.tf2_habits.clear()  # the others also work in a graph
         called = module.calls.keys() | module.method_calls.keys()
         evidence.needs_a_graph = bool(called & _GRAPH_CALLS) and "executing_eagerly" not in called
     return evidence
@@ -97,7 +100,7 @@ def _add_habits(name: str, base: str, evidence: Evidence) -> None:
     if plain == "tensorflow.disable_v2_behavior" and compat_version(base) == "v1":
         evidence.keeps_v1_behavior = True
     elif plain in _USUAL_IN_TF2:
-        evidence.tf2_habit = evidence.tf2_habit or short(plain)
+        evidence.tf2_habits.add(short(plain))
     elif compat_version(name) and not compat_version(base):
         evidence.spells_out_compat = True
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tpumigrate.analysis.eager_imports import loaded_after_eager
-from tpumigrate.analysis.evidence import Evidence
+from tpumigrate.analysis.evidence import EAGER_HABIT, Evidence
 from tpumigrate.analysis.project import Project, reachable
 from tpumigrate.config.settings import Source, Version
 from tpumigrate.environment.pins import Pin
@@ -75,7 +75,11 @@ class _Decision:
         for path, evidence in self._evidence.items():
             shown = evidence.exclusive
             uses = [f"`{shown[v]}`, which only {_NAMES[v]} has" for v in sorted(shown)]
-            if shown:
+            if shown.keys() == {"tf1"} and self._looks_half_migrated(path):
+                habit = min(evidence.tf2_habits)
+                self.settle([path], None, f"It uses {uses[0]}, but also `{habit}`.")
+                self.maybe_tf2.add(path)
+            elif shown:
                 version = next(iter(shown)) if len(shown) == 1 else None
                 self.settle([path], version, f"It uses {', and '.join(uses)}.")
             elif evidence.keeps_v1_behavior:
@@ -84,6 +88,12 @@ class _Decision:
                 if self._pin(path).version == "tf2":  # its neighbours may have been running on 2
                     self._isolated.add(path)
 
+    def _looks_half_migrated(self, path: Path) -> bool:
+        """Whether its TensorFlow 1 names may be leftovers in code that runs on 2."""
+        habits = self._evidence[path].tf2_habits
+        has_several = EAGER_HABIT in habits and len(habits) > 1
+        return has_several or (bool(habits) and self._pin(path).version == "tf2")
+
     def from_habits(self) -> None:
         """Habits of TensorFlow 2 decide, except in a module that a TensorFlow 1 program loads."""
         project, tf1 = self._project, self.of_version("tf1")
@@ -91,7 +101,11 @@ class _Decision:
             path: habit
             for path, evidence in self._evidence.items()
             if path not in self.of
-            if (habit := "compat.v2" if evidence.imports_compat == {"v2"} else evidence.tf2_habit)
+            if (
+                habit := "compat.v2"
+                if evidence.imports_compat == {"v2"}
+                else min(evidence.tf2_habits, default=None)
+            )
         }
         loads_tf1 = reachable(project.importers, tf1)
         in_tf1_program = reachable(project.imports, self._users(tf1, apart_from=habits))
@@ -101,8 +115,9 @@ class _Decision:
                 self._isolated.update(in_tf1_program & {path})
             elif path in in_tf1_program:
                 continue
-            elif path in loads_tf1:
-                self.settle([path], None, f"It uses `{habit}`, but imports TensorFlow 1 code.")
+            elif path in loads_tf1 or self._pin(path).version == "tf1":
+                against = "it imports" if path in loads_tf1 else "its dependency file is for"
+                self.settle([path], None, f"It uses `{habit}`, but {against} TensorFlow 1 code.")
                 self.maybe_tf2.add(path)
             else:
                 self.settle([path], "tf2", f"It uses `{habit}`, as TensorFlow 2 code does.")
@@ -144,7 +159,8 @@ class _Decision:
     def _from_nearest(self, path: Path, below: _Below) -> None:
         pinned = self._pin(path).version
         folder, nearby = self._nearest(path, below)
-        if self._evidence[path].needs_a_graph and "tf1" in nearby and pinned != "tf2":
+        is_among_tf1 = pinned == "tf1" or ("tf1" in nearby and pinned is None)
+        if self._evidence[path].needs_a_graph and is_among_tf1:
             self.settle([path], "tf1", "It is graph code on `compat.v1`, among TensorFlow 1 code.")
         elif len(nearby | ({pinned} if pinned else set())) > 1:
             self.settle([path], None, "The files around it, or they and the pin, disagree.")

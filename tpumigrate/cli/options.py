@@ -2,13 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
+from tpumigrate.config.flags import as_flags
 from tpumigrate.config.settings import Settings, Source, Target
 from tpumigrate.smoke.options import Command, smoke_options
 from tpumigrate.version import VERSION
@@ -141,13 +142,4 @@ def given_settings(values: Mapping[str, Any]) -> dict[str, Any]:
 def as_typed(flags: Mapping[str, Any], paths: tuple[Path, ...]) -> str:
     """The arguments that repeat this migration, quoted for a shell."""
     names = [f"./{path}" if path != DASH and str(path)[0] == "-" else str(path) for path in paths]
-    return shlex.join([*_words(flags), *(names if len(names) <= _MOST_PATHS else ["PATHS"])])
-
-
-def _words(flags: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in flags.items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            yield f"--{flag}" if value else f"--no-{flag}"
-        else:
-            yield from (f"--{flag}", ",".join(value) if isinstance(value, tuple) else str(value))
+    return shlex.join([*as_flags(flags), *(names if len(names) <= _MOST_PATHS else ["PATHS"])])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tpumigrate.analysis.tree import Tree, position
-from tpumigrate.editing.splice import Causes, Splice, comments_in
+from tpumigrate.editing.splice import Causes, InvalidEdit, Splice, comments_in
 
 _SEPARATOR = re.compile(rb"[ \t]*;?[ \t]*")
 
@@ -54,7 +54,7 @@ class Statements:
 
     def insert_after(self, statement: ast.stmt, code: str, order: int = 0) -> None:
         if _is_compound(code) and not self._has_own_lines(statement):
-            self.insert_before(statement, code, order)
+            self._move_up(statement, code, order)
         else:
             self._plans[statement].after.append(
                 _Insertion(order, code, self._splice.current_causes())
@@ -64,10 +64,22 @@ class Statements:
         """Put other statements in its place, or none. Its comments stay."""
         comments = comments_in(self._splice.source(statement))
         lost = [comment for comment in comments if comment not in "\n".join(codes)]
-        for code in filter(_is_compound, [*lost, *codes]):
-            self.insert_before(statement, code)
-        self._plans[statement].instead = [code for code in codes if not _is_compound(code)]
+        has_room = self._has_own_lines(statement)
+        in_place = [c for c in codes if not _is_compound(c) or (has_room and c[0] != "#")]
+        for code in (*lost, *(code for code in codes if code not in in_place)):
+            self._move_up(statement, code)
+        self._plans[statement].instead = in_place
         self._plans[statement].replaced_for |= self._splice.current_causes()
+
+    def _move_up(self, statement: ast.stmt, code: str, order: int = 0) -> None:
+        """For code that needs lines of its own. Only comments and imports may run earlier."""
+        if not all(
+            isinstance(node, ast.If | ast.Import | ast.ImportFrom)
+            for node in ast.walk(ast.parse(code))
+            if isinstance(node, ast.stmt)
+        ):
+            raise InvalidEdit("a compound statement cannot go into a line of several statements")
+        self.insert_before(statement, code, order)
 
     def line_opener(self, statement: ast.stmt) -> ast.stmt:
         """The statement that begins the line on which this one starts."""

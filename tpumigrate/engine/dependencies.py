@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tpumigrate.codemods.file_rules import NOTEBOOK_SETUP, REQUIREMENTS
+from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP, REQUIREMENTS
 from tpumigrate.config.settings import Settings, Target
+from tpumigrate.config.support import TRAINER
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.support.bundle import bundle
 from tpumigrate.environment.dependency_files import DependencyFile
@@ -16,6 +17,7 @@ from tpumigrate.files.discovery import Inventory
 from tpumigrate.files.notebook import Notebook
 from tpumigrate.files.selection import Selection
 from tpumigrate.findings import Finding
+from tpumigrate.names.spelling import is_within
 
 
 def read_dependency_files(inventory: Inventory) -> list[DependencyFile]:
@@ -46,7 +48,8 @@ def update_dependencies(
     upgraded = {
         path: outcome
         for path, outcome in migrated.items()
-        if versions.get(path) == "tf1" or _has_new_api(outcome)
+        if (versions.get(path) == "tf1" or _has_new_api(outcome, target))
+        and all(finding.rule != FILE_ERROR.name for finding in outcome.findings)
     }
     outcomes = []
     for file in files:
@@ -69,11 +72,11 @@ def update_notebook_setup(notebook: Notebook, imported: set[str], target: Target
     return findings
 
 
-def _has_new_api(outcome: Outcome) -> bool:
+def _has_new_api(outcome: Outcome, target: Target) -> bool:
     """TensorFlow 2 code that only had a hazard fixed still runs on the release that it did."""
-    return bool(outcome.imported) and any(
-        finding.kind == "api" and finding.status == "fixed" for finding in outcome.findings
-    )
+    fixes = {f.rule for f in outcome.findings if f.kind == "api" and f.status == "fixed"}
+    trains = target == "keras" and any(is_within(name, TRAINER) for name in outcome.imported)
+    return trains or "tf-keras" in fixes or bool(fixes and outcome.imported)
 
 
 def _imports(outcomes: Iterable[Outcome]) -> set[str]:

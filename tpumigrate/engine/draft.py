@@ -12,6 +12,10 @@ from tpumigrate.files.lines import SourceMap
 from tpumigrate.findings import Finding
 
 
+def _subject(finding: Finding) -> tuple[int, int, str, str]:
+    return finding.line, finding.column, finding.rule, finding.status
+
+
 class Draft:
     """Findings and edits are kept by their place in the original text."""
 
@@ -42,14 +46,13 @@ class Draft:
     ) -> tuple[list[Finding], list[Edit]]:
         original = SourceMap(self.source.document.text, self.text).original
         # What is left to do is found again in every pass, though perhaps by a name's new spelling.
-        reported = {(f.line, f.rule, f.status): f for f in sorted(self.findings, reverse=True)}
+        reported = {_subject(f): f for f in sorted(self.findings) if f.status != "fixed"}
         traced = {}
         for finding in findings:
             line, column = original(finding.line, finding.column)
-            earlier = finding.status != "fixed" and reported.get(
-                (line, finding.rule, finding.status)
-            )
-            traced[finding] = earlier or replace(finding, line=line, column=column)
+            placed = replace(finding, line=line, column=column)
+            is_known = placed in self.findings
+            traced[finding] = placed if is_known else reported.get(_subject(placed), placed)
 
         def trace(edit: Edit) -> Edit:
             start = original(edit.start, 1)[0]

@@ -10,6 +10,7 @@ from tpumigrate.analysis.context import ProjectContext
 from tpumigrate.codemods.file_rules import FILE_ERROR, PLUGIN_ERROR, SYMBOLIC_LINK
 from tpumigrate.config.pyproject import checked, read_settings
 from tpumigrate.config.settings import Settings
+from tpumigrate.config.support import TRAINER
 from tpumigrate.engine.dependencies import read_dependency_files, update_dependencies
 from tpumigrate.engine.interpreter import tuned_for_trees
 from tpumigrate.engine.migration import FileVersion, Migration, Outcome
@@ -24,7 +25,7 @@ from tpumigrate.files.discovery import Inventory, project_root, take_inventory
 from tpumigrate.files.selection import Selection
 from tpumigrate.findings import display_path
 from tpumigrate.names.replacements import api_name
-from tpumigrate.names.spelling import support_name
+from tpumigrate.names.spelling import is_within, support_name
 
 
 def _silent(results: Iterator[Any], _length: int, _label: str) -> Iterable[Any]:
@@ -105,9 +106,10 @@ def _versions(original: ProjectContext, paths: list[Path]) -> Iterator[FileVersi
 def _count_earlier_imports(original: ProjectContext, migrated: Mapping[Path, Outcome]) -> None:
     """The libcst command, or a run that was cut short, may have added imports but no packages."""
     for path, outcome in migrated.items():
-        if original.versions.of.get(path) == "tf1" and path in original.project.facts:
-            names = (imported.name for imported in original.project.facts[path].imports)
-            outcome.imported |= {support_name(name) or name for name in names}
+        if facts := original.project.facts.get(path):
+            names = {support_name(each.name) or each.name for each in facts.imports}
+            if original.versions.of.get(path) == "tf1" or any(is_within(n, TRAINER) for n in names):
+                outcome.imported |= names
 
 
 def _report_skipped(inventory: Inventory, selection: Selection, settings: Settings) -> Outcome:
