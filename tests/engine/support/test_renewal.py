@@ -220,6 +220,23 @@ def test_a_missing_file_is_not_written_beside_an_older_version(old_copy, tmp_pat
     assert not (old_copy / "hparams.py").exists()
 
 
+def test_a_file_that_is_held_back_needs_only_what_it_imports(tmp_path):
+    migrated(tmp_path, {"main.py": HPARAMS})
+    copy = tmp_path / "tpu_support"
+    rewrite_history(copy, {"hparams.py": "class HParams:\n    pass\n"})
+    (copy / "hparams_proto.py").unlink()
+    append(copy / "hparams.py")
+    findings = reported(migrate(tmp_path), tmp_path)
+    assert not (copy / "hparams_proto.py").exists()
+    assert findings.startswith("tpu_support/hparams.py note: This has been edited, and is kept.")
+    assert "It lacks what version" in findings
+    assert "manual" not in findings
+    run_python("main.py", cwd=tmp_path)
+    (copy / "hparams.py").unlink()
+    migrate(tmp_path)
+    assert (outdated(copy), (copy / "hparams_proto.py").exists()) == ([], True)
+
+
 def test_a_module_that_no_longer_exists(old_copy, tmp_path):
     rewrite_history(old_copy, {"gone.py": "from . import hparams_proto\n"})
     write_tree(tmp_path, {"uses.py": "from tpu_support import gone\n"})

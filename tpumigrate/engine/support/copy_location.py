@@ -84,7 +84,7 @@ class CopyLocations:
         only_copy = [folder.path for folder in copies if len(copies) == 1]
         if distribution:
             packages = [package.path for package in ranked]
-            at_top = (p for p in packages if p.parent == distribution.source_root)
+            at_top = (p for p in packages if "." not in distribution.dotted(p))
             shipped = [p for p in at_top if self._is_package(p) and distribution.ships_package(p)]
             best = next(iter(shipped or packages), subproject) / name
             allowed = set(shipped or [subproject])

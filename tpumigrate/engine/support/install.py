@@ -187,16 +187,25 @@ class _Installer:
                 self._report.uses_keras_shim(each.importer)
 
     def _check_packaging(self, renewal: Renewal, imports: list[SupportImport]) -> None:
-        """Report the support packages that installed code needs and a list of packages omits."""
+        """Report the support packages that installed code needs and would not find."""
         copy = renewal.folder.path
         distribution = self._locations.distribution_of(copy) if imports else None
         if distribution is None:
             return
         needed = {each.folder for each in imports if distribution.ships_file(each.importer)}
-        needed.update([(copy / file).parent for file in renewal.texts] if needed else [])
-        inside = (folder for folder in needed if distribution.source_root in folder.parents)
+        in_scripts = [each for each in imports if each.importer in distribution.scripts]
+        if needed or in_scripts:
+            needed.update((copy / file).parent for file in renewal.texts)
+        # An installed script has left its folder, so only a top-level package can serve it.
+        at_top = [f for f in (copy, *self._folders) if distribution.dotted(f) == copy.name]
+        if not (copy in at_top or any(map(distribution.ships_package, at_top))):
+            for script in sorted({each.importer for each in in_scripts if each.is_top_level}):
+                self._report.installed_script(script, copy.name, distribution.dotted(copy))
+        inside = [folder for folder in needed if distribution.dotted(folder)]
         if missing := [folder for folder in inside if not distribution.ships_package(folder)]:
             self._report.not_shipped(distribution, missing)
+        elif inside and distribution.is_computed:
+            self._report.may_not_be_shipped(distribution, inside)
 
     def _forward(self, folder: SupportFolder, copy: SupportFolder) -> None:
         if not (folder.files or self._imports[folder.path]):

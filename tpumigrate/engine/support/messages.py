@@ -48,7 +48,7 @@ class Reporter:
 
     def renewal(self, renewal: Renewal, imports: Sequence[SupportImport]) -> None:
         folder, init = renewal.folder, renewal.folder.path / INIT
-        needed = bundle((each.name for each in imports), renewal.target)[0]
+        needed = renewal.loaded_by(each.name for each in imports)
         needed_anew = bundle((each.name for each in imports if each.is_new), renewal.target)[0]
 
         def status(files: Iterable[str]) -> Status:
@@ -80,8 +80,9 @@ class Reporter:
             message = "This record could not be read, so the files are known by their hashes alone."
             self._report(folder.path / RECORD, "note", message)
         if any(change.old is not None and change.path.name != RECORD for change in renewal.changes):
-            message = f"This copy is renewed to version {current_version()}."
-            self._report(init, "fixed", message)
+            which = "The rest of this copy" if renewal.kept else "This copy"
+            message = f"{which} is renewed to version {current_version()}."
+            self._report(init, "note" if renewal.kept else "fixed", message)
 
     def outside_current_folder(self, renewal: Renewal) -> None:
         here = Path.cwd()
@@ -90,10 +91,7 @@ class Reporter:
             and self._root in here.parents
             and here not in renewal.folder.path.parents
         ):
-            message = (
-                "The project's copy is outside the current folder. To apply the diff, run "
-                "`git apply` at the top of the repository, or it skips these files."
-            )
+            message = "The project's copy is outside the current folder. Commit it with the rest."
             self._report(renewal.folder.path / INIT, "note", message)
 
     def uses_keras_shim(self, path: Path) -> None:
@@ -141,6 +139,23 @@ class Reporter:
         names = sorted(map(distribution.dotted, folders))
         message = f"Add {_listed(names, len(names))} to the packages, or pip leaves them out."
         self._report(distribution.file, "manual", message)
+
+    def may_not_be_shipped(self, distribution: Distribution, folders: Iterable[Path]) -> None:
+        names = sorted(map(distribution.dotted, folders))
+        message = (
+            f"The packages are computed. Check that they include {_listed(names, len(names))}, "
+            "or pip leaves them out."
+        )
+        self._report(distribution.file, "note", message)
+
+    def installed_script(self, script: Path, package: str, installed_as: str) -> None:
+        advice = (
+            f"Import from `{installed_as}` instead."
+            if installed_as
+            else "Move its code into a package that is installed, and run again."
+        )
+        message = f"pip installs this script without the `{package}` beside it. {advice}"
+        self._report(script, "manual", message)
 
     def ignored_by_git(self, changes: Sequence[Change]) -> None:
         new = [change.path for change in changes if change.old is None]

@@ -37,6 +37,10 @@ class Renewal:
     """The files that the current version no longer has, and that nothing imports."""
     changes: list[Change]
 
+    def loaded_by(self, imported: Iterable[str]) -> set[str]:
+        """The files that these imports load, or fail to find, once the changes are written."""
+        return _loaded_by(imported, self.folder, self.texts, self.kept)
+
 
 def plan_renewal(
     folder: SupportFolder, imported: Iterable[str], target: Target, selection: Selection
@@ -45,7 +49,8 @@ def plan_renewal(
     on_disk = {file: data.decode(errors="replace") for file, data in folder.files.items()}
     added = {f for f in folder.edited if not folder.written_hash(f) and text_of(f, target) is None}
     imported = {*imported, *(name for f in added for name in imports_of(f, on_disk[f]))}
-    texts, _ = bundle([*imported, *map(module_name, on_disk.keys() - added)], target)
+    wanted = [*imported, *map(module_name, on_disk.keys() - added)]
+    texts, _ = bundle(wanted, target)
     if folder.is_newer:
         missing = bundle(imported, target)[0].keys() - on_disk.keys()
         return Renewal(folder, target, texts, _missing_from_newer(imported, missing), [], [])
@@ -67,6 +72,11 @@ def plan_renewal(
             kept[file] = "excluded"
     held = _held_with(set(kept), outdated, on_disk, texts)
     kept |= dict.fromkeys(sorted(held & outdated - kept.keys()), "dependency")
+    # A file that is held back does not need the modules that only its current version imports.
+    for file in texts.keys() - on_disk.keys() - _loaded_by(wanted, folder, texts, kept):
+        del texts[file]
+        outdated.remove(file)
+        kept.pop(file, None)
 
     renewed = {file: texts[file] for file in sorted(outdated - kept.keys()) if file in texts}
     changes = [_change(folder, file, folder.files.get(file), renewed[file]) for file in renewed]
@@ -82,6 +92,21 @@ def plan_renewal(
 def module_name(file: str) -> str:
     """A name that imports a file: `tpu_support.training.run` for `training/run.py`."""
     return f"{PACKAGE}.{file.removesuffix('.py').removesuffix('__init__').replace('/', '.')}"
+
+
+def _loaded_by(
+    imported: Iterable[str], folder: SupportFolder, current: Mapping[str, str], kept: Iterable[str]
+) -> set[str]:
+    """Follow imports through the `current` texts, but through the `kept` files as they are."""
+    texts = {**current, **{f: folder.files.get(f, b"").decode(errors="replace") for f in kept}}
+    found, waiting = set(), list(imported)
+    while waiting:
+        name = waiting.pop()
+        for file in files_loaded_by(name) if name.startswith(f"{PACKAGE}.") else ():
+            if file in texts and file not in found:
+                found.add(file)
+                waiting += imports_of(file, texts[file])
+    return found
 
 
 def _has_shims(files: Iterable[str]) -> bool:
