@@ -22,5 +22,5 @@ def record(case: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or sorted(os.listdir(GOLDEN)):
+    for name in sys.argv[1:] or sorted(path.parent.name for path in GOLDEN.glob("*/input")):
         record(GOLDEN / name)

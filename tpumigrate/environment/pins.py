@@ -8,9 +8,9 @@ from pathlib import Path
 from tpumigrate.config.settings import Version
 from tpumigrate.environment.dependency import Dependency
 from tpumigrate.environment.dependency_files import DependencyFile
+from tpumigrate.environment.targets import TF2_RELEASES
 
-_RELEASES = [f"2.{minor}.{patch}" for minor in range(24) for patch in range(6)]
-_BEFORE_THE_TARGETS = _RELEASES[: _RELEASES.index("2.15.0")]
+_BEFORE_THE_TARGETS = TF2_RELEASES[: TF2_RELEASES.index("2.15.0")]
 
 
 @dataclass(frozen=True)
@@ -43,5 +43,5 @@ def _only_version(dependency: Dependency) -> Version | None:
     """None for `>=1.15`, under which people wrote either."""
     if dependency.written_for == "tf2":
         return "tf2"
-    admits_tf2 = any(dependency.versions.filter(_RELEASES))
+    admits_tf2 = any(dependency.versions.filter(TF2_RELEASES))
     return None if admits_tf2 else "tf1"

@@ -6,6 +6,8 @@ from tpumigrate.config.settings import Target
 
 TENSORFLOW_VERSIONS = {"estimator": "==2.15.*", "keras": ">=2.16,<2.23"}
 TESTED_RELEASE = {"estimator": "2.15.1", "keras": "2.22.0"}
+# Version numbers to try a specifier on. Not all of them were released.
+TF2_RELEASES = [f"2.{minor}.{patch}" for minor in range(24) for patch in range(6)]
 
 # A release of each package that installs beside the target's TensorFlow.
 COMPATIBLE_RELEASES = {

@@ -16,10 +16,10 @@ from tpumigrate.environment.targets import (
     MUST_MATCH_TENSORFLOW,
     TENSORFLOW_VERSIONS,
     TESTED_RELEASE,
+    TF2_RELEASES,
 )
 from tpumigrate.findings import Status
 
-_RELEASES = [f"2.{minor}.{patch}" for minor in range(24) for patch in range(6)]
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -86,7 +86,7 @@ def _is_outdated(tensorflow: Dependency, target: Target) -> bool:
         return True
     if target == "keras" and tensorflow.versions.contains(TESTED_RELEASE[target]):
         return False
-    admitted = list(tensorflow.versions.filter(_RELEASES))
+    admitted = list(tensorflow.versions.filter(TF2_RELEASES))
     return not admitted or admitted[-1] not in SpecifierSet(TENSORFLOW_VERSIONS[target])
 
 
