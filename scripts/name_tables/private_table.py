@@ -120,8 +120,12 @@ class PrivateTable:
         table["tensorflow_estimator"] = {"module": True, **KEPT}
         for name, place in self.rules["to"].items():
             table.setdefault(name, {"to": place})
+        for name, place in self.rules["keras_to"].items():
+            table[name] = {**table.get(name, KEPT), "keras": {"to": place}}
         for name, note in self.rules["notes"].items():
             table[name]["note"] = note
+        for name, note in self.rules["keras_notes"].items():
+            table[name]["keras"]["note"] = note
         return table
 
 

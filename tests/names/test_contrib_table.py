@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tpumigrate.names.replacements import Replacement, replacement_for
+from tpumigrate.engine.support.bundle import estimator_only_files, files_loaded_by
+from tpumigrate.names import tables
+from tpumigrate.names.replacements import Replacement, dotted, extend, replacement_for
 
 ROOT = Path(__file__).parents[2]
 NO_ADVICE = Replacement("").advice
@@ -54,3 +56,25 @@ def test_entries_have_the_documented_form(table):
 )
 def test_known_replacements(name, place):
     assert replacement_for(f"tensorflow.{name}", "estimator").to == place
+
+
+def destination(name, target):
+    """The name that a run for the target writes; None if it leaves the name to the user."""
+    found = replacement_for(name, target)
+    if found is None:
+        return name
+    if found.to is None:
+        return None
+    moved = dotted(extend(found.to, name.split(".")[len(found.name.split(".")) :]))
+    return f"tensorflow{moved[2:]}" if moved.partition(".")[0] == "tf" else moved
+
+
+def test_migrating_in_two_steps_ends_as_migrating_straight_to_keras():
+    differing = {}
+    for name in tables.load("contrib"):
+        if first := destination(name, "estimator"):
+            is_reported = estimator_only_files().keys() & set(files_loaded_by(first))
+            second = None if is_reported else destination(first, "keras")
+            if second != destination(name, "keras"):
+                differing[name] = second
+    assert differing == {}

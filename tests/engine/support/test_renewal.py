@@ -331,3 +331,11 @@ def test_a_copy_that_git_ignores_is_reported_and_renewed(tmp_path):
     rewrite_history(tmp_path / "tpu_support", {"unavailable.py": "OLD = True\n"})
     migrate(tmp_path)
     assert outdated(tmp_path / "tpu_support") == []
+
+
+def test_a_module_that_needs_estimator_is_reported_on_the_way_to_keras(tmp_path):
+    code = "from tensorflow.contrib.estimator import multi_class_head\nmulti_class_head(3)\n"
+    assert reported(migrated(tmp_path, {"main.py": code}), tmp_path) == ""
+    findings = reported(migrate(tmp_path, target="keras"), tmp_path)
+    assert findings.startswith("main.py manual: This imports `contrib_heads`, which needs the")
+    assert "Compute the loss in model_fn" in findings

@@ -1,6 +1,7 @@
 """The current support code: the text of each file, and the files that a set of imports needs."""
 
 import ast
+import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
@@ -12,6 +13,7 @@ from tpumigrate.config.settings import Target
 from tpumigrate.config.support import PACKAGE
 from tpumigrate.engine.support.shims import render_shim
 from tpumigrate.files.support_files import read_modules
+from tpumigrate.names import tables
 from tpumigrate.names.replacements import listed_modules
 from tpumigrate.names.shims import has_shim
 from tpumigrate.names.spelling import SHIM_PACKAGES, behind_shim, shim_for, support_name
@@ -46,6 +48,18 @@ def text_of(file: str, target: Target) -> str | None:
 def depends_on_target(file: str) -> bool:
     """Whether this is a shim whose text differs between the targets."""
     return text_of(file, "estimator") != text_of(file, "keras")
+
+
+@cache
+def estimator_only_files() -> dict[str, list[str]]:
+    """The support files that need Estimator, each with the sentences of advice for its names."""
+    found: dict[str, list[str]] = {}
+    for entry in tables.load("contrib").values():
+        advice = entry.get("keras", {}).get("advice")
+        if advice and entry.get("to", "").startswith(f"{PACKAGE}."):
+            known = found.setdefault(files_loaded_by(entry["to"].partition(":")[0])[-1], [])
+            known += [each for each in re.split(r"(?<=\.) ", advice) if each not in known]
+    return found
 
 
 def _shim_file(module: str) -> str:

@@ -10,7 +10,13 @@ from tpumigrate.codemods.support_package import SUPPORT_PACKAGE
 from tpumigrate.config.rules import selects
 from tpumigrate.config.settings import Settings, Target
 from tpumigrate.engine.migration import Outcome
-from tpumigrate.engine.support.bundle import bundle, depends_on_target, files_loaded_by, text_of
+from tpumigrate.engine.support.bundle import (
+    bundle,
+    depends_on_target,
+    estimator_only_files,
+    files_loaded_by,
+    text_of,
+)
 from tpumigrate.engine.support.copy_location import CopyLocations
 from tpumigrate.engine.support.folder import SupportFolder
 from tpumigrate.engine.support.forwarder import render_forwarder
@@ -174,6 +180,15 @@ class _Installer:
         self._check_packaging(renewal, imports)
         if renewal.target == "keras":
             self._check_estimator_users(folders)
+        if self._settings.target == "keras":
+            self._check_estimator_only_imports(imports)
+
+    def _check_estimator_only_imports(self, imports: list[SupportImport]) -> None:
+        """Report what a run for the estimator target imported, and the keras target cannot load."""
+        loaded = {(each.importer, file) for each in imports for file in files_loaded_by(each.name)}
+        for importer, file in sorted(loaded):
+            if file in estimator_only_files() and self._selection.includes(importer):
+                self._report.needs_estimator(importer, file, estimator_only_files()[file])
 
     def _check_estimator_users(self, folders: list[SupportFolder]) -> None:
         """Report the files that stay on the estimator target while their shims do not."""

@@ -101,6 +101,10 @@ class Reporter:
         )
         self._report(path, "manual", message)
 
+    def needs_estimator(self, path: Path, file: str, advice: Iterable[str]) -> None:
+        problem = f"This imports `{file.removesuffix('.py')}`, which needs the estimator target."
+        self._report(path, "manual", " ".join([problem, *advice]))
+
     def separate_copy(self, folder: SupportFolder, copy: SupportFolder, reason: str) -> None:
         message = f"This copy is not replaced by a forwarder to {self._name(copy)}: {reason}."
         self._report(folder.path / INIT, "note", message)
