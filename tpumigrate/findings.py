@@ -27,5 +27,6 @@ class Finding:
 
 def display_path(path: Path) -> str:
     """Relative to the current folder if it is inside it."""
-    inside = path.is_relative_to(os.getcwd())
-    return (path.relative_to(os.getcwd()) if inside else path).as_posix()
+    here = os.getcwd()
+    relative = "." if str(path) == here else str(path).removeprefix(os.path.join(here, ""))
+    return relative.replace(os.sep, "/")

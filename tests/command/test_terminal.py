@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.command.harness import (
+from tests.helpers import write_tree
     BY_HAND,
     FIXABLE,
     HAZARD,
@@ -133,3 +134,8 @@ def test_in_place_warns_without_a_repository_or_without_git(project, monkeypatch
         git("init")
         monkeypatch.setenv("PATH", "")
     assert "git cannot undo this in 1 file" in run(".", "--in-place").stderr
+
+
+def test_a_run_that_only_adds_support_files_says_so(tmp_path):
+    write_tree(tmp_path, {"a.py": "from tpu_support import unavailable\n"})
+    assert "Wrote 3 support files." in run(tmp_path, "--in-place").stderr

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import findings_for, migrate, migrate_in_place, run_python, tidy, write_tree
 from tpumigrate import Settings, SettingsError, migrate_code, migrate_tree
-from tpumigrate.engine.passes import MAX_PASSES
+from tpumigrate.engine.file_worker import MAX_PASSES
 
 TRAINS = """
     import tensorflow as tf

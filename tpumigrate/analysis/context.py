@@ -1,10 +1,12 @@
 """What the rules know about the project around the file that they edit."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
 from tpumigrate.analysis.placement import PLACEMENT
+from tpumigrate.analysis.placement.result import Placement
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions
@@ -19,9 +21,8 @@ class ProjectContext:
     """By the name of the analysis."""
     is_first_pass: bool = True
 
-    def for_edited_files(self) -> "ProjectContext":
-        """Without the places of TPU code, which are lines and columns of the text before."""
-        return replace(self, answers=self.answers | {PLACEMENT.name: {}}, is_first_pass=False)
+    def with_placement(self, placement: dict[Path, Placement]) -> "ProjectContext":
+        return replace(self, answers=self.answers | {PLACEMENT.name: placement})
 
 
 def analyses_for(target: Target) -> list[ProjectAnalysis[Any, Any]]:

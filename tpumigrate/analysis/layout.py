@@ -44,10 +44,14 @@ class Layout:
         self._enclosing: dict[Path, list[_Entry]] = {}
         """For each file, the folders above it, the nearest first."""
         self._located: dict[tuple[Path, str], Location | None] = {}
+        above: dict[Path, list[_Entry]] = {}
         for file in files:
             folder = self._folder(file.parent)
-            above = (self._folders[up] for up in file.parents if up in self._folders)
-            self._enclosing[file] = list(above)
+            if folder.path not in above:
+                above[folder.path] = [
+                    self._folders[up] for up in file.parents if up in self._folders
+                ]
+            self._enclosing[file] = above[folder.path]
             if file.name == "__init__.py":
                 folder.file = file
             elif file.suffix == ".py":

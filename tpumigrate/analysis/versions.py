@@ -206,7 +206,8 @@ class _Decision:
 
     def _subproject(self, path: Path) -> Path:
         """A folder with a dependency file of its own is not governed by those above it."""
-        return next((up for up in path.parents if up in self._pins), self._project.root)
+        above = path.parents if self._pins else ()
+        return next((up for up in above if up in self._pins), self._project.root)
 
     def _pin(self, path: Path) -> Pin:
         return self._pins.get(self._subproject(path), Pin())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from tpumigrate.analysis.support_location import Home
 from tpumigrate.config.support import PACKAGE
@@ -13,8 +14,8 @@ from tpumigrate.names.spelling import V1, is_within
 _LINE_LENGTH = 78
 
 
-def import_statement(module: str, member: str, local: str, home: Home) -> str:
-    """Binds `local` to a module, or to its `member`. `home` is where support modules are."""
+def import_statement(module: str, member: str, local: str, find_home: Callable[[], Home]) -> str:
+    """Binds `local` to a module, or to its `member`. `find_home` locates support modules."""
     if not member:
         if module == V1 or "." not in module:
             return f"import {module}" + (f" as {local}" if local != module else "")
@@ -22,6 +23,7 @@ def import_statement(module: str, member: str, local: str, home: Home) -> str:
     tail = f"import {member}" + (f" as {local}" if local != member else "")
     if not is_within(module, PACKAGE):
         return f"from {module} {tail}"
+    home = find_home()
     module = home.package + module.removeprefix(PACKAGE)
     if home.either_way:
         return f"if __package__:\n    from .{module} {tail}\nelse:\n    from {module} {tail}"

@@ -157,36 +157,36 @@ class Imports:
 
     def _statement(self, module: str, member: str, local: str) -> str:
         self.modules.add(module)
-        return import_statement(module, member, local, self._home())
-
-    def _names_at(self, at: ast.AST) -> list[tuple[str, set[str]]]:
-        """The imported names that are in force at a node, with what each may stand for."""
-        module, names = self._module, []
-        for identifier in sorted(module.import_roots, key=lambda name: (len(name), name)):
-            bindings = [b for b in module.lookup(identifier, at) if not is_none(b.value)]
-            if not module.all_bindings(identifier) and (starred := module.star_target(identifier)):
-                names.append((identifier, {module.follow(starred)}))
-            runs_later = bool(bindings) and module.function_of(at) is not None
-            if bindings and (
-                (runs_later and module.function_of(bindings[0].node) is not module.function_of(at))
-                or position(bindings[0].node) < position(at)
-            ):
-                names.append(
-                    (identifier, {module.follow(self.target_of(b) or "") for b in bindings})
-                )
-        return names
+        return import_statement(module, member, local, self._home)
 
     def _visible(self, wanted: str, at: ast.AST) -> str | None:
-        for identifier, targets in self._names_at(at):
-            if set(map(_canonical, targets)) == {wanted}:
-                return identifier
-        return None
+        return self._name_for(wanted, _canonical, at)
 
     def _visible_tensorflow(self, at: ast.AST) -> str | None:
-        for identifier, targets in self._names_at(at):
-            if {without_compat(target) for target in targets} == {"tensorflow"}:
+        return self._name_for("tensorflow", without_compat, at)
+
+    def _name_for(self, wanted: str, normalize: Callable[[str], str], at: ast.AST) -> str | None:
+        """The shortest imported name that is sure to stand for a module at a node."""
+        module = self._module
+
+        def is_wanted(target: str | None) -> bool:
+            return target is not None and normalize(module.follow(target)) == wanted
+
+        for identifier in sorted(module.import_roots, key=lambda name: (len(name), name)):
+            everywhere = module.all_bindings(identifier)
+            if not everywhere and is_wanted(module.star_target(identifier)):
                 return identifier
+            if any(is_wanted(self.target_of(binding)) for binding in everywhere):
+                bindings = [b for b in module.lookup(identifier, at) if not is_none(b.value)]
+                is_sure = all(is_wanted(self.target_of(binding)) for binding in bindings)
+                if bindings and is_sure and self._is_bound_by_then(bindings[0], at):
+                    return identifier
         return None
+
+    def _is_bound_by_then(self, binding: Binding, at: ast.AST) -> bool:
+        function = self._module.function_of(at)
+        runs_later = function is not None and self._module.function_of(binding.node) is not function
+        return runs_later or position(binding.node) < position(at)
 
     def _add(self, module: str, at: ast.AST, preferred: list[str]) -> str:
         if module not in self._added:

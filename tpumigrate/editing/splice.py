@@ -49,8 +49,6 @@ class Splice:
         """The findings that the next edits are made for."""
         self.edits: list[Edit] = []
         """Filled in by `apply`."""
-        self.edited_until = 0
-        """The offset after which `apply` changed nothing."""
 
     def current_causes(self) -> Causes:
         if not self.causes:
@@ -168,7 +166,6 @@ class Splice:
     def _record(self, edit: _Pending, old: str, new: str) -> None:
         if old == new:
             return
-        self.edited_until = max(self.edited_until, edit.end)
         first = bisect_right(self._starts, edit.start)
         if edit.start == edit.end == self.line_start(first) and new.endswith(("\n", "\r")):
             blocks = [(0, 0)]

@@ -25,6 +25,7 @@ class Draft:
         self.edits: set[Edit] = set()
         self.imported: set[str] = set()
         """The modules that the edits import."""
+        self.passes = 0
         self.left_out: set[str] = set()
         """The plug-ins that must not run on this file again."""
 

@@ -1,13 +1,14 @@
 """The work on single files. Each process has one `FileWorker`, and always gets the same files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
 from tpumigrate.analysis.facts import Facts, collect_facts
+from tpumigrate.analysis.placement.result import Placement
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.support_location import home_for
 from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP
@@ -27,6 +28,8 @@ from tpumigrate.engine.source import read_source
 from tpumigrate.files.change import Edit
 from tpumigrate.files.document import Unreadable
 from tpumigrate.files.notebook import Notebook
+
+MAX_PASSES = 10
 
 
 @dataclass
@@ -50,7 +53,6 @@ class FileWorker:
         self._in_memory, self._editable = in_memory, editable
         self._drafts: dict[Path, Draft] = {}
         self._left_alone: dict[Path, Outcome] = {}
-        self._seen_by_rules: set[Path] = set()
         self._parsed = ParsedModules()
         self._context: ProjectContext
         self._original: Project
@@ -89,23 +91,22 @@ class FileWorker:
         if context.is_first_pass:
             self._original = context.project
 
-    def edit(self, path: Path) -> set[str]:
-        """Run the rules once. Returns the names of those whose edits call for another pass."""
+    def set_placement(self, placement: dict[Path, Placement]) -> None:
+        self._context = self._context.with_placement(placement)
+
+    def edit(self, path: Path) -> bool:
+        """Run the rules. Returns whether they must run again after a new analysis."""
         if not (draft := self._drafts.get(path)):
-            return set()
+            return False
         try:
             if self._context.is_first_pass:
                 if refusal := refuse_conversion(draft, self._context.project, self._settings):
                     self._leave_alone(path, refusal)
-                    return set()
+                    return False
             return self._edit(draft)
         except Exception as error:
             self._fail(path, error)
-            return set()
-
-    def give_up(self, reasons: Mapping[Path, str]) -> None:
-        for path in reasons.keys() & self._drafts.keys():
-            self._fail(path, Unreadable(reasons[path]))
+            return False
 
     def finish(self, path: Path) -> Outcome:
         try:
@@ -124,26 +125,37 @@ class FileWorker:
         self._parsed.keep(module)
         return draft
 
-    def _edit(self, draft: Draft) -> set[str]:
+    def _edit(self, draft: Draft) -> bool:
+        context = self._context
         rules = [rule for rule in self._rules if rule.name not in draft.left_out]
         plugins = [plugin.rule for plugin in self._plugins if not plugin.failure]
-        file, text, unfinished = apply_rules(rules, plugins, draft, partial(self._editor, draft))
-        draft.advance(text, file.findings, file.splice.edits)
-        self._seen_by_rules.add(draft.source.path)
-        draft.imported |= file.imports.modules
-        return unfinished
+        while True:
+            new_editor = partial(self._editor, draft, context)
+            file, text, unfinished = apply_rules(rules, plugins, draft, new_editor)
+            draft.advance(text, file.findings, file.splice.edits)
+            draft.imported |= file.imports.modules
+            draft.passes += 1
+            if not unfinished:
+                return False
+            if draft.passes >= MAX_PASSES:
+                names = ", ".join(sorted(unfinished))
+                raise Unreadable(f"{names} still changed it after {MAX_PASSES} passes")
+            if plugins or any(rule.kind == "tpu" for rule in rules if rule.name in unfinished):
+                return True
+            # The project means what it did, and this file's hazards have been found.
+            context = replace(context.with_placement({}), is_first_pass=False)
 
-    def _editor(self, draft: Draft) -> Editor:
-        path, project = draft.source.path, self._context.project
+    def _editor(self, draft: Draft, context: ProjectContext) -> Editor:
+        path = draft.source.path
         # From the original imports: those that a pass adds must not move the support package.
         home = partial(home_for, self._original, path)
         module = self._parsed.take(path, draft.text)
-        module.follow_reexports(project.reexports(path))
-        return Editor(module, self._context, self._settings, home)
+        module.follow_reexports(context.project.reexports(path))
+        return Editor(module, context, self._settings, home)
 
     def _update_notebook_setup(self, draft: Draft) -> None:
         notebook, settings = draft.source.document, self._settings
-        if not isinstance(notebook, Notebook) or draft.source.path not in self._seen_by_rules:
+        if not isinstance(notebook, Notebook) or not draft.passes:
             return
         if Suppressions(draft.text).allow(NOTEBOOK_SETUP, settings):
             findings = update_notebook_setup(notebook, draft.imported, settings.target)

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
+from tpumigrate.analysis.placement import PLACEMENT
 from tpumigrate.analysis.project import Project
+from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions, decide_versions
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.file_worker import FileWorker, Summary
 from tpumigrate.engine.migration import Outcome
-from tpumigrate.engine.plugins import available_rules, installed_plugins
+from tpumigrate.engine.plugins import installed_plugins
 from tpumigrate.engine.workers import Workers
 from tpumigrate.environment.pins import Pin
 from tpumigrate.files.discovery import Inventory
-
-MAX_PASSES = 10
 
 Progress = Callable[[Iterator[Any], int, str], Iterable[Any]]
 """Wraps results as they arrive, given their number and a label."""
@@ -40,7 +40,6 @@ class Passes:
     ) -> None:
         self._inventory, self._editable = inventory, editable
         self._pins, self._settings = pins, settings
-        self._rules = available_rules()
         self._has_plugins = any(
             plugin.rule.is_enabled(settings) and not plugin.failure
             for plugin in installed_plugins()
@@ -53,43 +52,30 @@ class Passes:
         with Workers(worker, sources, self._settings.jobs) as workers:
             read = workers.for_each(FileWorker.summarize, sources)
             self._summaries = dict(progress(read, len(sources), "Reading"))
-            original = self._analyse(None)
+            original = self._context(None)
             due = [path for path in self._editable if self._is_due(path, original.project)]
-            workers.tell_all(FileWorker.set_context, original)
-            edited = progress(workers.for_each(FileWorker.edit, due), len(due), "Migrating")
-            self._repeat(workers, _unfinished(edited), due, original)
+            edited = progress(self._edit(workers, original, due), len(due), "Migrating")
+            # A worker gives a file up after `MAX_PASSES`, so this ends.
+            while changed := [path for path, is_unfinished in edited if is_unfinished]:
+                self._summaries.update(workers.for_each(FileWorker.summarize, changed))
+                # A plug-in's edit may give the rules work in any file.
+                again = due if self._has_plugins else changed
+                edited = self._edit(workers, self._context(original.versions), again)
             outcomes = dict(workers.for_each(FileWorker.finish, self._editable))
         seen = set(due)
         return Migrated(original, {p: o for p, o in outcomes.items() if p in seen or o.findings})
 
-    def _repeat(
-        self,
-        workers: Workers[FileWorker],
-        changed: dict[Path, set[str]],
-        due: list[Path],
-        original: ProjectContext,
-    ) -> None:
-        context = original
-        stale: set[Path] = set()
-        for _ in range(MAX_PASSES - 1):
-            if not changed:
-                return
-            stale.update(changed)
-            kinds = {self._rules[name].kind for names in changed.values() for name in names}
-            if self._has_plugins or "tpu" in kinds:
-                self._summaries.update(workers.for_each(FileWorker.summarize, sorted(stale)))
-                context, stale = self._analyse(original.versions), set()
-            else:  # the project means what it did, and its hazards have been found
-                context = context.for_edited_files()
-            workers.tell_all(FileWorker.set_context, context)
-            # A plug-in's edit may give the rules work in any file.
-            again = due if self._has_plugins else list(changed)
-            changed = _unfinished(workers.for_each(FileWorker.edit, again))
-        reasons = {
-            path: f"{', '.join(sorted(rules))} still changed it after {MAX_PASSES} passes"
-            for path, rules in changed.items()
-        }
-        workers.tell_all(FileWorker.give_up, reasons)
+    def _edit(
+        self, workers: Workers[FileWorker], context: ProjectContext, paths: list[Path]
+    ) -> Iterator[tuple[Path, bool]]:
+        """Finding the TPU code takes long, so the files that can hold none are edited meanwhile."""
+        code = self._collected(PLACEMENT)
+        workers.tell_all(FileWorker.set_context, context)
+        early = workers.for_each(FileWorker.edit, [path for path in paths if not code.get(path)])
+        placement = PLACEMENT.conclude(context.project, context.versions, code)
+        yield from early
+        workers.tell_all(FileWorker.set_placement, placement)
+        yield from workers.for_each(FileWorker.edit, [path for path in paths if code.get(path)])
 
     def _is_due(self, path: Path, project: Project) -> bool:
         summary = self._summaries[path]
@@ -97,20 +83,19 @@ class Passes:
             summary.needs_rules or self._has_plugins or path in project.tensorflow_programs
         )
 
-    def _analyse(self, versions: Versions | None) -> ProjectContext:
+    def _context(self, versions: Versions | None) -> ProjectContext:
         """`versions` are the first pass's: our own edits say nothing of what the author meant."""
-        summaries = {p: found for p in self._inventory.sources if (found := self._summaries[p])}
-        facts = {path: summary.facts for path, summary in summaries.items()}
-        project = Project(self._inventory.root, facts)
+        project = Project(self._inventory.root, {path: s.facts for path, s in self._readable()})
         decided = versions or decide_versions(project, self._pins, self._settings.source)
         answers = {
-            analysis.name: analysis.conclude(
-                project, decided, {p: s.collected[analysis.name] for p, s in summaries.items()}
-            )
+            analysis.name: analysis.conclude(project, decided, self._collected(analysis))
             for analysis in analyses_for(self._settings.target)
+            if analysis is not PLACEMENT
         }
-        return ProjectContext(project, decided, answers, is_first_pass=versions is None)
+        return ProjectContext(project, decided, answers, versions is None).with_placement({})
 
+    def _collected(self, analysis: ProjectAnalysis[Any, Any]) -> dict[Path, Any]:
+        return {path: summary.collected[analysis.name] for path, summary in self._readable()}
 
-def _unfinished(edited: Iterable[tuple[Path, set[str]]]) -> dict[Path, set[str]]:
-    return {path: rules for path, rules in edited if rules}
+    def _readable(self) -> Iterator[tuple[Path, Summary]]:
+        return ((path, s) for path in self._inventory.sources if (s := self._summaries[path]))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from tpumigrate.analysis.feature_checks import has_plain_imports
-from tpumigrate.analysis.tree import parse
+from tpumigrate.analysis.tree import end_position, parse
 from tpumigrate.codemods.rule import Rule, run_rules
 from tpumigrate.editing.editor import Editor
 from tpumigrate.engine.draft import Draft
@@ -63,12 +63,15 @@ def _run(rules: Sequence[Rule], file: Editor, may_skip_a_pass: bool = False) -> 
 
 
 def _edited_part(file: Editor, text: str) -> str:
-    """The text without the whole statements at its end that no edit reached, which still parse."""
-    splice = file.splice
-
-    def start(statement: ast.stmt) -> int:
-        return splice.line_start(file.statements.first_line(statement))
-
-    whole = (s for s in file.module.root.body if file.statements.line_opener(s) is s)
-    cut = next((start(s) for s in whole if start(s) > splice.edited_until), len(splice.data))
-    return text[: len(text) - len(splice.data[cut:].decode())]
+    """The text without the top-level functions and classes that no edit came near."""
+    edited = {line for e in file.splice.edits for line in range(e.start - 1, e.stop + 1)}
+    parts, position = [], 0
+    for node in file.module.root.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            first, last = file.statements.first_line(node), end_position(node)[0]
+            if edited.isdisjoint(range(first, last + 1)):
+                code = "\n" + b"".join(file.splice.lines[first - 1 : last]).decode()
+                if (found := text.find(code, position)) >= 0:
+                    parts.append(text[position : found + 1] + "pass")
+                    position = found + len(code) - 1
+    return "".join([*parts, text[position:]])

@@ -85,18 +85,21 @@ class Workers(Generic[Worker]):
     def for_each(
         self, method: Callable[[Worker, Path], Result], paths: Sequence[Path]
     ) -> Iterator[tuple[Path, Result]]:
-        """Results as they arrive, in no fixed order."""
+        """The processes start at once. Results come as they arrive, in no fixed order."""
         if not self._processes:
-            yield from ((path, method(self._worker, path)) for path in paths)
-            return
+            return ((path, method(self._worker, path)) for path in paths)
         awaited = {
             pipe: deque(p for p in paths if self._owners[p] is pipe) for pipe in self._processes
         }
         for pipe, share in awaited.items():
             pipe.send((method, share))
-        while busy := [pipe for pipe, share in awaited.items() if share]:
-            for pipe in wait(busy):
-                yield awaited[pipe].popleft(), _receive(pipe)
+        return _results(awaited)
+
+
+def _results(awaited: dict[Any, deque[Path]]) -> Iterator[tuple[Path, Any]]:
+    while busy := [pipe for pipe, share in awaited.items() if share]:
+        for pipe in wait(busy):
+            yield awaited[pipe].popleft(), _receive(pipe)
 
 
 def _receive(pipe: Any) -> Any:

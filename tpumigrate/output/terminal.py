@@ -119,10 +119,13 @@ def _what_was_fixed(result: Result) -> str:
     migration = result.migration
     if not migration.changes:
         return f"Nothing to change in {counted(migration.files_read, 'file')}."
+    if not result.edited:
+        wrote = "Wrote" if result.written else "Would write"
+        return _styled(f"{wrote} {counted(len(result.support), 'support file')}.", "green")
     files = counted(len(result.edited), "file")
     if fixed := len(migration.with_status("fixed")):
         line = f"{'Fixed' if result.written else 'Would fix'} {counted(fixed, 'place')} in {files}"
-    else:  # only TODO comments, or support files that were missing
+    else:  # only TODO comments
         line = f"{'Changed' if result.written else 'Would change'} {files}"
     if result.support:
         write = "wrote" if result.written else "write"

@@ -16,6 +16,7 @@ NUMPY = Rule(
     before="import numpy as np\nimport tensorflow as tf\n\nmask = np.ones(3, np.float)\n",
     after="import numpy as np\nimport tensorflow as tf\n\nmask = np.ones(3, float)\n",
     errors=("module 'numpy' has no attribute",),
+    only_respells=True,
 )
 COLLECTIONS = Rule(
     "collections-abc",
@@ -25,6 +26,7 @@ COLLECTIONS = Rule(
     before="import collections\nimport tensorflow as tf\n\nkind = collections.Mapping\n",
     after="import tensorflow as tf\nfrom collections import abc\n\nkind = abc.Mapping\n",
     errors=("module 'collections' has no attribute",),
+    only_respells=True,
 )
 
 _BUILTINS = {name: name for name in ("bool", "int", "float", "complex", "object", "str")}
