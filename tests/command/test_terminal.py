@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from tests.command.harness import (
-from tests.helpers import write_tree
     BY_HAND,
     FIXABLE,
     HAZARD,
@@ -14,6 +13,7 @@ from tests.helpers import write_tree
     on_terminal,
     run,
 )
+from tests.helpers import write_tree
 from tpumigrate.config.settings import Settings
 from tpumigrate.engine.migration import Migration
 from tpumigrate.findings import Finding
