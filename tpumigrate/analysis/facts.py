@@ -25,6 +25,8 @@ class Facts:
     """Every dotted name used that does not start in TensorFlow."""
     evidence: Evidence
     is_script: bool
+    methods: frozenset[str]
+    """The names of its classes' methods."""
 
     @property
     def imports_tensorflow(self) -> bool:
@@ -61,4 +63,9 @@ def collect_facts(module: Module) -> Facts:
         frozenset(name for name in others if not is_tensorflow(name)),
         gather_evidence(module),
         is_script,
+        frozenset(
+            function.name
+            for function in module.nodes(ast.FunctionDef)
+            if type(module.parents[function]) is ast.ClassDef
+        ),
     )

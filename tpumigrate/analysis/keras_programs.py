@@ -4,13 +4,14 @@ import ast
 from dataclasses import dataclass
 from pathlib import Path
 
+from tpumigrate.analysis.keras_era import runs_as_tf1
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.project import Project, reachable
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions
 from tpumigrate.names import tables
 from tpumigrate.names.replacements import api_name, dotted
-from tpumigrate.names.spelling import is_within, short
+from tpumigrate.names.spelling import is_tensorflow, is_within, short
 
 
 def spellings(*successors: str) -> tuple[str, ...]:
@@ -106,7 +107,21 @@ def _names(module: Module) -> dict[ast.expr, str]:
                 name = module.api_name(nodes[-1]) or ""
                 if _any_within(name, ("tf_slim", "tpu_support")):
                     names[nodes[-1]] = name
-    return names
+    return names | _moving_into_tensorflow(module)
+
+
+def _moving_into_tensorflow(module: Module) -> dict[ast.expr, str]:
+    """Standalone Keras's names that the migration takes from `tf.keras`, such as `set_session`."""
+    if "keras" not in module.text:
+        return {}
+    successors = tables.load("keras_paths")["names"]
+    return {
+        node: api_name(successor)
+        for identifier in module.import_roots
+        for _, nodes, _ in module.chains(identifier)
+        for node in nodes
+        if is_tensorflow(successor := successors.get(module.name_of(node)) or "")
+    }
 
 
 def _collect(module: Module) -> Uses:
@@ -151,7 +166,7 @@ def _conclude(project: Project, versions: Versions, uses: dict[Path, Uses]) -> P
         path
         for path, used in uses.items()
         if used.needs_v1_layers
-        or (used.needs_keras and (path in with_trainer or versions.of.get(path) == "tf1"))
+        or (used.needs_keras and (path in with_trainer or runs_as_tf1(project, versions, path)))
     }
     entry_points = {
         path

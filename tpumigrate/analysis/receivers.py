@@ -4,7 +4,9 @@ import ast
 from collections.abc import Callable
 
 from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.project import Project, reachable
 from tpumigrate.analysis.syntax import called_name
+from tpumigrate.analysis.tree import argument
 
 _MAKE_ARRAYS = """
     arange array asarray ascontiguousarray clip concatenate empty expand_dims eye frombuffer
@@ -96,6 +98,37 @@ def is_dictionary(module: Module, node: ast.expr) -> bool:
     return is_always(module, node, makes_dictionary)
 
 
-def defines(module: Module, method: str) -> bool:
-    """Whether the file has a function of that name, which the call may then mean."""
-    return any(function.name == method for function in module.nodes(ast.FunctionDef))
+def is_text(module: Module, node: ast.expr) -> bool:
+    """Whether this is a `str`, or is named like one."""
+
+    def makes_text(value: ast.expr) -> bool:
+        match value:
+            case ast.Constant(value=str()) | ast.JoinedStr():
+                return True
+            case ast.Call(func=ast.Name(id="str") | ast.Attribute(attr="decode" | "read_text")):
+                return True
+            case ast.Call(func=ast.Attribute(attr="read" | "readline", value=file)):
+                return is_always(module, file, opens_text)
+            case ast.Name(id=name) | ast.Attribute(attr=name):
+                return name.endswith(("text", "sentence"))
+        return False
+
+    def opens_text(value: ast.expr) -> bool:
+        if isinstance(value, ast.Name):
+            holders = [module.parents[binding.node] for binding in module.bindings(value)]
+            opened = (each.context_expr for each in holders if isinstance(each, ast.withitem))
+            return any(isinstance(call, ast.Call) and opens_text(call) for call in opened)
+        if not (isinstance(value, ast.Call) and getattr(value.func, "id", "") == "open"):
+            return False
+        mode = argument(value, 1, "mode")
+        return mode is None or (isinstance(mode, ast.Constant) and "b" not in str(mode.value))
+
+    return is_always(module, node, makes_text)
+
+
+def defines(project: Project, module: Module, method: str) -> bool:
+    """Whether the call may mean a function of this file, or a method in one that it imports."""
+    if any(function.name == method for function in module.nodes(ast.FunctionDef)):
+        return True
+    imported = reachable(project.imports, [module.path])
+    return any(method in project.facts[path].methods for path in imported)

@@ -2,11 +2,22 @@
 
 import ast
 
+from tpumigrate.analysis.keras_era import runs_as_tf1
 from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.config.rules import RuleInfo
 from tpumigrate.editing.editor import Editor
 from tpumigrate.editing.import_places import end_of_imports, place_for, tensorflow_imports
 from tpumigrate.names.spelling import without_compat
+
+
+def gains_tensorflow_1(file: Editor) -> bool:
+    """Whether the edits bring TensorFlow into a module of a TensorFlow 1 program that had none."""
+    path = file.module.path
+    return (
+        path not in file.project.tensorflow_files
+        and file.imports.first_new_use_of_tensorflow() is not None
+        and runs_as_tf1(file.project, file.versions, path)
+    )
 
 
 def switch_off(file: Editor, rule: RuleInfo, function: str = "disable_v2_behavior") -> None:

@@ -1,6 +1,13 @@
 import pytest
 
-from tests.helpers import check_noop, check_transformed, findings_for, migrate
+from tests.helpers import (
+    check_noop,
+    check_transformed,
+    findings_for,
+    migrate,
+    migrate_in_place,
+    write_tree,
+)
 
 HEAD = "import tensorflow as tf\n"
 ALONE = {"source": "tf1", "select": ["keras-path"]}
@@ -67,3 +74,16 @@ def test_code_that_moves_to_keras_3_is_only_reported():
 def test_a_fallback_stays():
     code = "try:\n    from keras.layers import Layer\nexcept ImportError:\n"
     assert check_noop(f"{HEAD}{code}    from keras.engine import Layer\n", **ALONE) == []
+
+
+@pytest.mark.parametrize("target", ["estimator", "keras"])
+@pytest.mark.parametrize("module", ["keras.backend", "keras.backend.tensorflow_backend"])
+def test_a_session_function_gets_all_its_set_up_in_one_run(tmp_path, module, target):
+    files = {
+        "setup_keras.py": f"import {module} as K\ndef use(session):\n    K.set_session(session)\n",
+        "main.py": "import tensorflow as tf\nimport setup_keras\nsetup_keras.use(tf.Session())\n",
+    }
+    migrate_in_place(write_tree(tmp_path, files), target=target)
+    assert "tf.disable_v2_behavior()" in (tmp_path / "setup_keras.py").read_text()
+    before_tensorflow = (tmp_path / "main.py").read_text().partition("import tensorflow")[0]
+    assert ("TF_USE_LEGACY_KERAS" in before_tensorflow) == (target == "keras")

@@ -1,6 +1,11 @@
 import pytest
 
-from tests.helpers import check_noop, check_transformed, findings_for, migrate
+from tests.helpers import (
+    check_noop,
+    check_transformed,
+    findings_for,
+    migrate,
+)
 
 HEAD = "import tensorflow as tf\nimport numpy as np\nnp.e\n"
 ALONE = {"target": "keras", "select": ["numpy-removed"]}
@@ -59,3 +64,17 @@ def test_each_target_has_its_own_numpy():
 )
 def test_left_alone(code):
     assert check_noop(f"{HEAD}{code}\n", **ALONE) == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "value", "status"),
+    [
+        ("if a:", '"abcd"', "manual"),
+        ("if a:", "text", "manual"),
+        ("with open(a) as f:", "f.read()", "manual"),
+        ("with open(a, 'rb') as f:", "f.read()", "fixed"),
+    ],
+)
+def test_fromstring_of_text_is_not_turned_into_frombuffer(opening, value, status):
+    code = f"import numpy as np, tensorflow\n{opening}\n    np.fromstring({value}, np.uint8)\n"
+    assert findings_for("numpy-removed", code, target="keras") == [(3, status)]

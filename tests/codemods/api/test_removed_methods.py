@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import check_noop, check_transformed, findings_for
+from tests.helpers import check_noop, check_transformed, findings_for, migrate_in_place, write_tree
 from tpumigrate.codemods.api.removed_methods import ADVICE, RENAMED
 from tpumigrate.names.removals import removed
 
@@ -63,3 +63,23 @@ def test_every_removed_method_is_covered():
     gone = {*removed("numpy_methods", "keras"), *removed("python_methods", "keras")}
     # Subclasses defined `error`; nothing outside called it.
     assert gone == {*RENAMED, *ADVICE, "html.parser.HTMLParser.error"}
+
+
+@pytest.mark.parametrize(("base", "found"), [("tf.test", []), ("unittest", [(4, "manual")])])
+def test_a_method_that_absl_keeps_is_reported_only_without_absl(base, found):
+    code = f"""
+        import tensorflow as tf, unittest
+        class Test({base}.TestCase):
+            def test(self):
+                self.assertDictContainsSubset(a, b)
+    """
+    assert findings_for("removed-method", code, target="keras") == found
+
+
+def test_methods_of_the_projects_own_classes_are_not_reported(tmp_path):
+    names = ("predict_classes", "has_key", "isAlive")
+    files = {
+        "net.py": "class Net:\n" + "".join(f"    def {name}(self, x): pass\n" for name in names),
+        "main.py": "import tensorflow, net\n" + "".join(f"net.Net().{name}(1)\n" for name in names),
+    }
+    assert migrate_in_place(write_tree(tmp_path, files), target="keras").findings == []

@@ -33,7 +33,7 @@ _KEEP_THE_SIZE = ("Activation", "BatchNormalization", "Dropout", "Softmax")
 def use_predict(file: Editor, call: ast.Call) -> None:
     module, function = file.module, call.func
     assert isinstance(function, ast.Attribute)
-    if defines(module, function.attr) or not is_exposed(file, call):
+    if defines(file.project, module, function.attr) or not is_exposed(file, call):
         return
     problem = f"Keras models have no `{function.attr}` since TensorFlow 2.6."
     if function.attr == "predict_proba":

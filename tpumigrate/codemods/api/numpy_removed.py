@@ -3,6 +3,7 @@
 import ast
 from functools import cache
 
+from tpumigrate.analysis.receivers import is_text
 from tpumigrate.analysis.tree import argument, unpacks_arguments
 from tpumigrate.codemods.api.library_uses import (
     Use,
@@ -122,7 +123,9 @@ def read_bytes_from_buffer(file: Editor, call: ast.Call) -> None:
     problem = "`numpy.fromstring` reads no bytes from NumPy 2.3 on."
     if unpacks_arguments(call) or not 1 <= len(call.args) <= 3:
         file.manual(RULE, call, f"{problem} Without a `sep`, use `numpy.frombuffer(...).copy()`.")
-    elif file.fix(RULE, call, f"{problem} A copy of `frombuffer` can be written to, as it could."):
+    elif is_text(file.module, call.args[0]):
+        file.manual(RULE, call, f"{problem} Use `numpy.frombuffer(text.encode(), ...).copy()`.")
+    elif file.fix(RULE, call, f"{problem} This copies `frombuffer`, which takes bytes, not text."):
         _call_instead(file, call, "frombuffer", without="sep")
         end = file.splice.span(call)[1]
         file.splice.put(end, end, ".copy()")

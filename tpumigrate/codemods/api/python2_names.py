@@ -98,7 +98,9 @@ def replace_dictionary_method(file: Editor, call: ast.Call) -> None:
         return
     old, new, receiver = function.attr, function.attr.removeprefix("iter"), function.value
     problem = f"Dictionaries have no `{old}` in Python 3."
-    has_successor = new in attributes_read_from(module, receiver) and not defines(module, old)
+    has_successor = new in attributes_read_from(module, receiver) and not defines(
+        file.project, module, old
+    )
     if not (has_successor or is_dictionary(module, receiver)):
         file.manual(RULE, call, f"{problem} Use `{new}`.")
     elif _is_iterated_at_once(module, call):
@@ -119,5 +121,5 @@ def _is_iterated_at_once(module: Module, call: ast.Call) -> bool:
 
 @RULE.on_method("has_key")
 def report_has_key(file: Editor, call: ast.Call) -> None:
-    if _applies(file, call) and not defines(file.module, "has_key"):
+    if _applies(file, call) and not defines(file.project, file.module, "has_key"):
         file.manual(RULE, call, "Dictionaries have no `has_key` in Python 3. Use `in`.")

@@ -51,6 +51,7 @@ ADVICE = {
 }
 # Other classes have methods of these names, so they count only on an object that is known.
 _COMMON = {"fromstring", "newbyteorder", "unescape", "readfp"}
+_KEPT_BY_ABSL = "unittest.TestCase.assertDictContainsSubset"  # and so by `tf.test.TestCase`
 _SUBCLASSES = {"configparser.ConfigParser": ("SafeConfigParser", "RawConfigParser")}
 
 
@@ -59,7 +60,11 @@ def replace_method(file: Editor, call: ast.Call) -> None:
     module, function = file.module, call.func
     assert isinstance(function, ast.Attribute)
     method, receiver = function.attr, function.value
-    if module.name_of(receiver) or defines(module, method) or (method == "tostring" and call.args):
+    if (
+        module.name_of(receiver)
+        or defines(file.project, module, method)
+        or (method == "tostring" and call.args)
+    ):
         return  # a module's function, such as `ElementTree.tostring(root)`, or the file's own
     gone = removed("numpy_methods", file.target) | removed("python_methods", file.target)
     owners = [name.rpartition(".")[0] for name in gone if name.endswith(f".{method}")]
@@ -68,6 +73,8 @@ def replace_method(file: Editor, call: ast.Call) -> None:
         return
     owner = (known or owners)[0]
     name = f"{owner}.{method}"
+    if name == _KEPT_BY_ABSL and "unittest.TestCase" not in _bases(module, call):
+        return
     problem = f"`{name}` is not in {gone[name]}."
     advice = ADVICE.get(name) or f"use `{RENAMED[name]}`"
     if known and name in RENAMED:
@@ -84,13 +91,18 @@ def _may_be_lxml(module: Module, owner: str) -> bool:
     return owner.startswith("xml.") and "lxml" in module.text
 
 
+def _bases(module: Module, node: ast.AST) -> list[str]:
+    """The imported bases of the class around a node."""
+    inside = next((up for up in module.ancestors(node) if isinstance(up, ast.ClassDef)), None)
+    return [module.name_of(base) or "" for base in inside.bases] if inside else []
+
+
 def _is_instance(module: Module, node: ast.expr, owner: str) -> bool:
     if owner == "numpy.ndarray":
         shows_it = {"astype", "dtype"} & {called_name(node), *attributes_read_from(module, node)}
         return bool(shows_it) or is_array(module, node)
     if getattr(node, "id", "") == "self":
-        inside = next((up for up in module.ancestors(node) if isinstance(up, ast.ClassDef)), None)
-        bases = [module.name_of(base) or "" for base in inside.bases] if inside else []
+        bases = _bases(module, node)
         if owner == "unittest.TestCase":
             return any(base.endswith("TestCase") for base in bases)
         return owner in bases

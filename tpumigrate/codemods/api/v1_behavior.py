@@ -3,7 +3,7 @@
 import ast
 
 from tpumigrate.codemods.rule import Rule, Stage
-from tpumigrate.editing.behavior_switch import switch_off
+from tpumigrate.editing.behavior_switch import gains_tensorflow_1, switch_off
 from tpumigrate.editing.editor import Editor
 
 RULE = Rule(
@@ -29,5 +29,6 @@ RULE = Rule(
 
 @RULE.on(ast.Module)
 def disable_v2_behavior(file: Editor, _root: ast.Module) -> None:
-    if file.version == "tf1" and "tf.disable_v2_behavior" not in file.module.calls:
+    is_tf1 = file.version == "tf1" or gains_tensorflow_1(file)
+    if is_tf1 and "tf.disable_v2_behavior" not in file.module.calls:
         switch_off(file, RULE)

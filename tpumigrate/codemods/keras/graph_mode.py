@@ -4,7 +4,7 @@ import ast
 
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
 from tpumigrate.codemods.rule import Rule, Stage
-from tpumigrate.editing.behavior_switch import switch_off
+from tpumigrate.editing.behavior_switch import gains_tensorflow_1, switch_off
 from tpumigrate.editing.editor import Editor
 
 RULE = Rule(
@@ -36,9 +36,9 @@ def choose_behavior(file: Editor, _root: ast.Module) -> None:
     if existing and file.module.path in file.answer(KERAS_PROGRAMS).with_trainer:
         for call in existing:
             _narrow(file, call, _EAGER if _may_run_graph_code(file) else wanted)
-    elif wanted and file.version == "tf1" and not existing and f"tf.{wanted}" not in calls:
+    elif wanted and not existing and f"tf.{wanted}" not in calls:
         # Once Estimator's names are replaced, not every way of reaching the trainer can be seen.
-        if file.is_first_pass:
+        if (file.version == "tf1" and file.is_first_pass) or gains_tensorflow_1(file):
             switch_off(file, RULE, wanted)
 
 
