@@ -10,6 +10,7 @@ from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.config.settings import Version
 from tpumigrate.names import public_api
 from tpumigrate.names.spelling import (
+    V1,
     compat_version,
     is_tensorflow,
     is_within,
@@ -39,8 +40,10 @@ class Evidence:
     """It takes its names from `compat.v1` and switches v2 behaviour off, as after a migration."""
     tf2_habits: set[str] = field(default_factory=set)
     """What TensorFlow 1 allowed but seldom had, such as `tf.function`."""
-    spells_out_compat: bool = False
-    """It writes `tf.compat.v1.`, as both upgraded code and late TensorFlow 1 code do."""
+    imports_both: bool = False
+    """It imports `tensorflow` under one name and `compat.v1` under another, to tell them apart."""
+    tf2_hint: str | None = None
+    """Weaker than a habit, as `tf.compat.v1.`, which late TensorFlow 1 code also wrote."""
     needs_a_graph: bool = False
     """It takes its names from `compat.v1`, and uses a Session or placeholders on any version."""
     eager_line: int | None = None
@@ -67,6 +70,9 @@ def gather_evidence(module: Module) -> Evidence:
             if is_tensorflow(name) and not depends_on_version(module, alias):
                 evidence.add_name(name)
                 evidence.imports_compat.update(filter(None, [compat_version(name)]))
+    aliases = {alias.name: alias.asname for alias in module.nodes(ast.alias)}
+    if aliases.get("tensorflow") and aliases.get(V1):
+        evidence.imports_both = aliases["tensorflow"] != aliases[V1]
     uses = defaultdict(list)
     for reference in module.references:
         if reference.certain:
@@ -83,10 +89,13 @@ def gather_evidence(module: Module) -> Evidence:
         if not (evidence.versions or evidence.keeps_v1_behavior):
             if any(n.attr == "value" and _is_size(n.value) for n in module.nodes(ast.Attribute)):
                 evidence.versions["tf1"] = "shape[i].value"
-        if "numpy" in module.method_calls and not any(s in module.text for s in _OWN_EAGER_TENSORS):
-            evidence.tf2_habits.add(EAGER_HABIT)
+        if "numpy" in module.method_calls:
+            if any(word in module.text for word in _OWN_EAGER_TENSORS):
+                evidence.tf2_hint = EAGER_HABIT
+            else:
+                evidence.tf2_habits.add(EAGER_HABIT)
     if evidence.eager_line:  # TensorFlow 2 is eager without being asked
-        evidence.tf2_habits, evidence.spells_out_compat = set(), False
+        evidence.tf2_habits, evidence.tf2_hint = set(), None
     elif evidence.imports_compat == {"v1"} and EAGER_HABIT not in evidence.tf2_habits:
         evidence.tf2_habits.clear()  # the others also work in a graph
         called = module.calls.keys() | module.method_calls.keys()
@@ -102,7 +111,7 @@ def _add_habits(name: str, base: str, evidence: Evidence) -> None:
     elif plain in _USUAL_IN_TF2:
         evidence.tf2_habits.add(short(plain))
     elif compat_version(name) and not compat_version(base):
-        evidence.spells_out_compat = True
+        evidence.tf2_hint = "tf.compat"
 
 
 def _add_uses(module: Module, name: str, nodes: list[ast.expr], evidence: Evidence) -> None:

@@ -87,6 +87,8 @@ class _Decision:
                 self._migrated.add(path)
                 if self._pin(path).version == "tf2":  # its neighbours may have been running on 2
                     self._isolated.add(path)
+            elif evidence.imports_both:
+                self.settle([path], None, "It imports both `tensorflow` and `compat.v1`.")
 
     def _looks_half_migrated(self, path: Path) -> bool:
         """Whether its TensorFlow 1 names may be leftovers in code that runs on 2."""
@@ -147,9 +149,12 @@ class _Decision:
             if "v1" in evidence.imports_compat and self._pin(path).is_a_target:
                 self._count(below, path, "tf1")  # an earlier migration changed it and the pin
         undecided = [path for path in self._evidence if path not in self.of]
-        for path in (path for path in undecided if self._evidence[path].spells_out_compat):
+        for path in undecided:
+            hint = self._evidence[path].tf2_hint
+            if hint is None or self._evidence[path].needs_a_graph:
+                continue
             if "tf1" in self._nearest(path, below)[1] or self._pin(path).version == "tf1":
-                self.settle([path], None, "It writes `tf.compat`, among TensorFlow 1 code.")
+                self.settle([path], None, f"It uses `{hint}`, among TensorFlow 1 code.")
             else:
                 self._count(below, path, "tf2")
         for path in undecided:
