@@ -51,12 +51,14 @@ def fail_if_skipped_in_ci(report):
     return report
 
 
-@pytest.fixture(scope="session")
-def tensorflow_1():
+@pytest.fixture
+def tensorflow_1(monkeypatch):
     """The Python of a real TensorFlow 1.15."""
     python = os.environ.get("TPUMIGRATE_BASELINE_PYTHON")
     if not python:
         pytest.skip("needs TensorFlow 1.15: see CONTRIBUTING.md")
+    # An earlier test's import of TensorFlow 2 sets this, and 1.15 would obey it.
+    monkeypatch.delenv("TF2_BEHAVIOR", raising=False)
     return os.path.abspath(python)
 
 
