@@ -13,6 +13,7 @@ import click
 
 from tpumigrate.cli.options import DASH, all_options, as_typed, given_settings
 from tpumigrate.config.settings import Settings, SettingsError
+from tpumigrate.engine.interpreter import tuned_for_trees
 from tpumigrate.engine.migration import Migration, Outcome
 from tpumigrate.engine.smoke_result import SmokeResult
 from tpumigrate.output import terminal
@@ -124,22 +125,21 @@ def _check_destinations(report: Path | None, json: Path | None, prints_code: boo
         raise click.UsageError("Standard output is taken by the code. Name a file, or use --check.")
 
 
+@tuned_for_trees()
 def _migrate(
     paths: tuple[Path, ...], stdin: bytes | None, flags: dict[str, Any]
 ) -> tuple[Settings, Migration]:
     from tpumigrate.engine import pipeline  # slow to import, and not needed for --help
-    from tpumigrate.engine.interpreter import tuned_for_trees
 
     try:
         settings = pipeline.settings_for(paths, flags)
         if stdin is not None:
             return settings, pipeline.migrate_alone(stdin, "stdin.py", settings)
-        with tuned_for_trees():
-            migration = pipeline.migrate_paths(paths, settings, terminal.progress)
-            gc.freeze()  # the process ends soon, sooner than it would collect the analysis
-        return settings, migration
+        return settings, pipeline.migrate_paths(paths, settings, terminal.progress)
     except (SettingsError, ChildProcessError) as error:
         raise Refusal(str(error)) from None
+    finally:
+        gc.freeze()  # the process ends soon, sooner than it would collect the analysis
 
 
 def _smoke_run(options: SmokeOptions, paths: tuple[Path, ...], migration: Migration) -> SmokeResult:

@@ -53,7 +53,8 @@ def _run(rules: Sequence[Rule], file: Editor, may_skip_a_pass: bool = False) -> 
     text = file.finish()
     edited_by = {edit.finding.rule for edit in file.splice.edits if text != file.module.text}
     is_final = may_skip_a_pass and edited_by <= {r.name for r in rules if r.only_respells}
-    if edited_by and is_final and has_plain_imports(file.module, {f.line for f in file.findings}):
+    lines = {edit.finding.line for edit in file.splice.edits}
+    if edited_by and is_final and has_plain_imports(file.module, lines):
         edited_by = set()
         try:  # no further pass will parse it
             parse(_edited_part(file, text))

@@ -22,6 +22,7 @@ RULE = Rule(
     before="import tensorflow as tf\n\nsteps = xrange(10)\n",
     after="import tensorflow as tf\n\nsteps = range(10)\n",
     errors=("name 'xrange' is not defined",),
+    only_respells=True,
 )
 
 _RENAMED = {

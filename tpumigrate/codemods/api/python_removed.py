@@ -41,6 +41,7 @@ RULE = Rule(
         "No module named 'distutils'",
         "invalid mode: 'rU'",
     ),
+    only_respells=True,
 )
 
 SUCCESSORS = {

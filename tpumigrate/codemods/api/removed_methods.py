@@ -21,6 +21,7 @@ RULE = Rule(
     before="import threading\nimport tensorflow as tf\n\nthreading.Thread().isAlive()\n",
     after="import threading\nimport tensorflow as tf\n\nthreading.Thread().is_alive()\n",
     errors=("object has no attribute 'tostring'", "object has no attribute 'isAlive'"),
+    only_respells=True,
 )
 
 _TEST_CASE = {
