@@ -161,6 +161,8 @@ def _smoke_run(
 
     if len(result.migration.roots) > 1:
         raise click.UsageError("--smoke takes paths of one project at a time.")
+    if options.keras_model and result.migration.target != "keras":
+        raise click.UsageError("--keras-model needs --target keras.")
     return run_smoke(
         options,
         result.migration,

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-StageName = Literal["cpu_run", "tpu_dry_run", "parity"]
+StageName = Literal["cpu_run", "tpu_dry_run", "parity", "keras_model"]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
 
 # A project's own file must not choose a program to start, or take a guard down.

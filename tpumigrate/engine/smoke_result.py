@@ -1,7 +1,7 @@
 """What a smoke run found, for the terminal, the JSON and the report."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from tpumigrate.config.smoke import StageName
@@ -13,6 +13,7 @@ STAGE_TITLES: dict[StageName, str] = {
     "cpu_run": "CPU run",
     "tpu_dry_run": "TPU dry run",
     "parity": "Parity",
+    "keras_model": "Keras model",
 }
 
 
@@ -75,6 +76,34 @@ class LongLoop:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """Some of the Keras model's numbers against the original's."""
+
+    what: str  # Such as "outputs" or "gradients".
+    dtype: str
+    largest_difference: float  # As a share of the largest value, where that is above 1.
+    worst: str  # The output or weight that has it.
+    tolerance: float
+    matches: bool
+
+
+@dataclass(frozen=True)
+class KerasModel:
+    """The module of --keras-model, and how it was checked."""
+
+    path: str
+    written: bool
+    lines: int
+    variables: int
+    keras: str  # The version that it ran on.
+    comparisons: tuple[Comparison, ...]
+    differences: tuple[str, ...]  # What it does not do as the original did.
+
+    def as_written(self) -> "KerasModel":
+        return replace(self, written=True)
+
+
+@dataclass(frozen=True)
 class HeldBack:
     """A command that was not run, or a write or delete that went to the scratch copy."""
 
@@ -122,6 +151,7 @@ class SmokeResult:
     log_path: str | None = None
     made_up: tuple[str, ...] = ()  # The inputs that were generated.
     scratch: str | None = None  # The scratch folder, if it was kept.
+    keras_model: KerasModel | None = None
 
     @property
     def passed(self) -> bool:
@@ -158,6 +188,8 @@ class SmokeResult:
         if files := sum(held.kind != "command" for held in self.held_back):
             lines.append(f"  Writes and deletes that went to the scratch copy instead: {files}")
         lines += [f"  Note: {note}" for note in self.notes]
+        if self.keras_model and self.keras_model.written:
+            lines += [f"  In the Keras model: {each}" for each in self.keras_model.differences]
         if self.failure:
             lines += self._failure_lines(self.failure)
         lines += [f"  Repeat this stage alone: {s.repeat}" for s in self.stages if s.repeat]

@@ -1,6 +1,7 @@
 """The smoke run's command-line options."""
 
 import math
+import os
 import shlex
 import shutil
 import sys
@@ -37,6 +38,7 @@ class SmokeOptions:
     tolerance: float = TOLERANCE
     ignore_variables: tuple[str, ...] = ()  # Patterns, as for fnmatch.
     keep: bool = False
+    keras_model: Path | None = None  # Where to write model_fn as a Keras 3 module.
     typed: frozenset[str] = field(default=frozenset(), compare=False)  # On the command line.
 
     def as_flags(self) -> Iterator[str]:
@@ -109,6 +111,11 @@ _OPTIONS = {
         "multiple": True,
         "help": "Do not compare these variables with the original's. * matches any text.",
     },
+    "keras_model": {
+        "metavar": "FILE",
+        "type": click.Path(dir_okay=False, path_type=Path),
+        "help": "Also write model_fn as a Keras 3 module that loads its checkpoints.",
+    },
     "smoke_keep": {"is_flag": True, "help": "Keep the scratch folder, and print its path."},
     "smoke_allow_network": {
         "is_flag": True,
@@ -151,6 +158,12 @@ def take_smoke_options(
         raise click.UsageError('--smoke needs a command, such as "train.py --use_tpu".')
     if not math.isfinite(given.get("smoke_tolerance", 0)):
         raise click.UsageError("--smoke-tolerance must be finite.")
+    stages = _stages(comma_separated(given.get("smoke_stages", STAGE_NAMES)))
+    if "keras_model" in given:
+        _check_module_path(given["keras_model"])
+        stages = tuple(dict.fromkeys([*stages, "keras_model"]))
+    elif stages == ("keras_model",):
+        raise click.UsageError("The stage keras_model needs --keras-model FILE.")
     return SmokeOptions(
         command=given["smoke"],
         python=_interpreter("python", given) or sys.executable,
@@ -160,12 +173,26 @@ def take_smoke_options(
         buckets=tuple(map(_bucket, given.get("smoke_bucket", ()))),
         allow_network=given.get("smoke_allow_network", False),
         made_up_data=given.get("smoke_made_up_data", False),
-        stages=_stages(comma_separated(given.get("smoke_stages", STAGE_NAMES))),
+        stages=stages,
         tolerance=given.get("smoke_tolerance", TOLERANCE),
         ignore_variables=comma_separated(given.get("smoke_ignore_variables", ())),
         keep=given.get("smoke_keep", False),
+        keras_model=given.get("keras_model"),
         typed=frozenset(typed),
     )
+
+
+def _check_module_path(path: Path) -> None:
+    """Refused now, and not after a long smoke run."""
+    from tpumigrate.keras_model.ownership import why_not_replaceable
+
+    name = click.format_filename(path)
+    if path.suffix != ".py":
+        raise click.UsageError(f"--keras-model takes the name of a .py file, not {name!r}.")
+    if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise click.UsageError(f"--keras-model: {name!r} is not in a folder that can be written.")
+    if reason := why_not_replaceable(path):
+        raise click.UsageError(f"--keras-model: {name!r} is kept, since {reason}.")
 
 
 def _stages(names: tuple[str, ...]) -> tuple[StageName, ...]:

@@ -26,7 +26,10 @@ _ENVIRONMENT = {
     "CUDA_VISIBLE_DEVICES": "",
     "NO_GCE_CHECK": "true",
 }
-_PARITY_ENVIRONMENT = {"PYTHONHASHSEED": "0", "TF_ENABLE_ONEDNN_OPTS": "0"}
+_ENVIRONMENT_IN_MODE = {
+    "parity": {"PYTHONHASHSEED": "0", "TF_ENABLE_ONEDNN_OPTS": "0"},
+    "check": {"KERAS_BACKEND": "tensorflow"},
+}
 
 
 class Run:
@@ -42,6 +45,7 @@ class Run:
         changes: Mapping[Path, bytes],
         python: str,
         nudge: float = 0.0,
+        traced_in: Path | None = None,
     ) -> None:
         self.title, self.changes, self._options = title, changes, options
         self.folder = folder.resolve()
@@ -64,13 +68,14 @@ class Run:
             nudge=nudge,
             made_up_data=options.made_up_data,
             own_folders=scratch.folders_named_like_support(self.overlay, root),
+            traced_in=str(traced_in or ""),
         )
         self._start_folder = self.overlay.for_writing(str(command.folder))
         self._environment = {
             **os.environ,
             **command.environment,
             **_ENVIRONMENT,
-            **(_PARITY_ENVIRONMENT if mode == "parity" else {}),
+            **_ENVIRONMENT_IN_MODE.get(mode, {}),
             "TMPDIR": str(self.folder / "tmp"),
             "PWD": self._start_folder,
             CONFIG_VARIABLE: json.dumps(asdict(self.config)),

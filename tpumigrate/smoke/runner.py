@@ -47,14 +47,20 @@ def run_smoke(
         result = SmokeResult(options.command, (), scratch=str(folder) if options.keep else None)
         trial = Trial(options, command, migration, settings, folder, scheduler, result)
         ended_early = _start(trial)
-        for name in STAGES:
+        for name in _stages_of(options):
             stage = _finish(trial, name, ended_early.get(name))
             if stage.status == "failed":
-                alone = replace(options, stages=(name,)).as_flags()
+                module = options.keras_model if name == "keras_model" else None
+                alone = replace(options, stages=(name,), keras_model=module).as_flags()
                 stage = replace(stage, repeat=shlex.join(["tpumigrate", *arguments, *alone]))
             trial.record(stages=(*trial.result.stages, stage))
         _record_runs(trial)
     return _with_log_file(trial.result)
+
+
+def _stages_of(options: SmokeOptions) -> list[StageName]:
+    """The Keras model is no check of the migration, so it is not missed if it is not asked for."""
+    return [name for name in STAGES if name != "keras_model" or options.keras_model]
 
 
 @contextlib.contextmanager
@@ -69,7 +75,7 @@ def _scratch_folder(keep: bool) -> Iterator[Path]:
 def _start(trial: Trial) -> dict[StageName, Ending]:
     """Find the interpreters, and queue the runs. Returns the stages that are over already."""
     options = trial.options
-    chosen = [name for name in STAGES if name in options.stages]
+    chosen = [name for name in _stages_of(options) if name in options.stages]
     ended: dict[StageName, Ending] = {
         name: StageSkipped("it is not among the chosen stages")
         for name in STAGES

@@ -49,7 +49,11 @@ class Trial:
     runs: dict[Job, Run] = field(default_factory=dict)
 
     def queue(
-        self, job: Job, first: bool = False, on_end: Callable[[Run], None] | None = None
+        self,
+        job: Job,
+        first: bool = False,
+        on_end: Callable[[Run], None] | None = None,
+        traced_in: Path | None = None,
     ) -> None:
         """Have the job run when a core is free. A job runs once, however often it is queued."""
         if job in self.runs:
@@ -65,6 +69,7 @@ class Trial:
             changes={} if job.on_baseline else changes,
             python=str(self.options.baseline_python if job.on_baseline else self.options.python),
             nudge=job.nudge,
+            traced_in=traced_in,
         )
         self.scheduler.add(self.runs[job], first, on_end)
 

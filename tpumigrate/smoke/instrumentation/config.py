@@ -14,6 +14,7 @@ TOLERANCE = 1e-5
 class Config:
     # cpu: run on the fake TPU. graph: build the real TPU graph. xla: compile a strategy's steps.
     # parity: run deterministically on one core, and save the variables.
+    # trace: trace model_fn for a Keras model. check: check that model, and not the user's command.
     mode: str
     scratch: str
     root: str  # The real project folder.
@@ -23,6 +24,7 @@ class Config:
     made_up_data: bool = False  # Generate records where input files are missing.
     support_names: list[str] = field(default_factory=list)  # The support package's names.
     own_folders: list[str] = field(default_factory=list)  # The user's folders with such a name.
+    traced_in: str = ""  # In check mode, the scratch folder of the run that traced.
 
 
 def load_config() -> Config:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from . import blame, guard_commands, guard_files, imports, tracebacks
 from .config import load_config
+from .event_log import EventLog
 from .harness import Harness
 from .made_up import start as made_up
 from .patching import CannotPatch
@@ -105,7 +106,8 @@ def run_command(harness: Harness, argv: list[str]) -> None:
             runpy.run_path(sys.argv[0], run_name="__main__")
     except ScriptEnded as end:
         harness.events.emit("ended_early")
-        harness.events.note(str(end))
+        if str(end):
+            harness.events.note(str(end))
     except tracebacks.Unsupported:
         pass
     except CannotPatch as error:
@@ -120,6 +122,11 @@ def run_command(harness: Harness, argv: list[str]) -> None:
 
 
 def main() -> None:
+    config = load_config()
+    if config.mode == "check":
+        from .model_trace import check
+
+        return check.main(config, EventLog(config))
     harness = install()
     faulthandler.register(signal.SIGUSR1)  # At the time limit, the log shows where the script was.
     run_command(harness, harness.config.argv)

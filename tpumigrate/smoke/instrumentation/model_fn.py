@@ -136,7 +136,7 @@ def observed_input_fn(input_fn: Any, call: calls.Call) -> Any:
             _as_on_tpu(call, arguments)
         determinism.restart_seeds(harness, determinism.INPUT_SEEDS)
         data = input_fn(**arguments)
-        if harness.config.mode == "cpu" or harness.real_tpu_cores:
+        if harness.config.mode in ("cpu", "trace") or harness.real_tpu_cores:
             return data
         if not hasattr(data, "with_options"):
             return watch(data)

@@ -60,11 +60,17 @@ def _built_for_tpu(call: calls.Call, original: Any, bound: Any) -> Iterator[list
 
 
 def _run(call: calls.Call, original: Any, bound: Any) -> Any:
+    trainer = bound.args[0]
+    if call.cores:
+        support = sys.modules[original.__module__.rpartition(".")[0] + ".tpu_trainer"]
+        call.context = support.TPUContext(support.Layout(), 0)  # It refuses what a TPU's does.
+    if call.harness.config.mode == "trace":
+        from .model_trace import capture
+
+        capture.convert(call, trainer, bound.arguments["input_fn"])
     if not call.cores:
         return estimator_calls.run_recorded(call, original, bound)
-    trainer, tpu_config = bound.args[0], bound.args[0].config.tpu_config
-    support = sys.modules[original.__module__.rpartition(".")[0] + ".tpu_trainer"]
-    call.context = support.TPUContext(support.Layout(), 0)  # It refuses what it refuses on a TPU.
+    tpu_config = trainer.config.tpu_config
     if call.harness.config.mode == "graph":
         with _built_for_tpu(call, original, bound) as results:
             if results is not None:

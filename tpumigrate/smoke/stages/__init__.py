@@ -6,7 +6,7 @@ A new stage is a module here, a line in `STAGES`, a `StageName` and a title in `
 from typing import Protocol
 
 from tpumigrate.config.smoke import StageName
-from tpumigrate.smoke.stages import cpu_run, parity, tpu_dry_run
+from tpumigrate.smoke.stages import cpu_run, keras_model, parity, tpu_dry_run
 from tpumigrate.smoke.trial import Trial
 
 
@@ -22,4 +22,5 @@ STAGES: dict[StageName, StageModule] = {
     "cpu_run": cpu_run,
     "tpu_dry_run": tpu_dry_run,
     "parity": parity,
+    "keras_model": keras_model,
 }

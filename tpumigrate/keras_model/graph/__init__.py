@@ -1,0 +1,1 @@
+"""Make one graph of the traces, which holds for any batch size and for every mode."""

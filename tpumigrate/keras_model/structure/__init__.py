@@ -1,0 +1,1 @@
+"""Fold the statements into the classes, functions and loops that the author wrote."""

@@ -1,0 +1,1 @@
+"""Turn each node of the graph into a stock layer, a weight or an expression."""

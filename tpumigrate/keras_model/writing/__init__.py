@@ -1,0 +1,1 @@
+"""Choose names, and write the module."""

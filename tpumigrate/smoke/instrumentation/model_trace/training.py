@@ -1,0 +1,105 @@
+"""Describe what model_fn does besides computing its outputs: the optimizer, and side effects."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Collection, Iterator
+
+import tensorflow.compat.v1 as tf
+from tensorflow import Variable  # The base class, which compat.v1's is not.
+
+from . import norms
+from .call_tree import CallTree, LibraryCall, Site
+from .steps import GET_VARIABLE, plain, variable_behind
+
+_SCHEDULES = ("legacy_learning_rate_decay.py", "learning_rate_decay.py")
+_ASSERTIONS = ("check_ops.py", "control_flow_assert.py")
+_UPDATES = ("Assign", "ResourceScatter", "Scatter")
+_NOT_SETTINGS = ("name", "use_locking", "global_step", "use_own_namescope_for_non_slot_vars")
+
+
+def is_watched(function: tuple[str, str]) -> bool:
+    file, name = function
+    in_file = file in (*_SCHEDULES, *_ASSERTIONS) and name[0] not in "_<"
+    return in_file or name in ("apply_gradients", "clip_by_global_norm")
+
+
+def _settings(values: dict[str, Any]) -> dict[str, Any]:
+    named = ((name.strip("_"), value) for name, value in values.items())
+    known = {name: plain(value) for name, value in named if not isinstance(value, Variable)}
+    return {
+        name: value
+        for name, value in known.items()
+        if name not in _NOT_SETTINGS and not re.match(r"self_|.*_(t|tensor)$", name)
+        if isinstance(value, (int, float))
+        or (isinstance(value, list) and value and None not in value)
+    }
+
+
+def optimization(tree: CallTree) -> Iterator[tuple[str, dict[str, Any], Site]]:
+    """The optimizers, schedules and clipping, each with its settings and its place.
+
+    A hand-written schedule has no name.
+    """
+    indices = {op: index for index, op in enumerate(tree.graph.get_operations())}
+    for call in tree.library_calls:
+        file, name = call.function
+        if name == "apply_gradients":
+            optimizer = call.arguments.get("self")
+            if not hasattr(optimizer, "__dict__") or "_opt" in vars(optimizer):  # A wrapper.
+                continue
+            yield type(optimizer).__name__, _settings(vars(optimizer)), call.site
+            for attribute in ("_learning_rate", "_lr", "learning_rate"):
+                rate: Any = vars(optimizer).get(attribute)
+                if tf.is_symbolic_tensor(rate) and plain(rate) is None and rate.op in indices:
+                    yield "", {}, tree.site_of(indices[rate.op])
+        elif name == "clip_by_global_norm":
+            yield name, _settings({"clip_norm": call.arguments["clip_norm"]}), call.site
+        elif file in _SCHEDULES and call.is_users:
+            yield name, _settings(call.arguments), call.site
+
+
+def side_effects(tree: CallTree, weights: Collection[str]) -> Iterator[tuple[str, str, Site]]:
+    """The kind, subject and place of all that no output needs. `weights` are the model's."""
+    accounted_for = {index for call in tree.library_calls if _is_known(call) for index in call.ops}
+    for call in tree.library_calls:
+        if call.function[0] in _ASSERTIONS and call.is_users and _checks_data(call):
+            yield "assertion", "", call.site
+    for index, op in enumerate(tree.graph.get_operations()):
+        site = tree.site_of(index)
+        if index in accounted_for:
+            continue
+        if op.type.startswith(_UPDATES) and not _initializes(op):
+            name = variable_behind(op.inputs[0])
+            if name and name in weights:
+                yield "update", name, site
+        elif op.type == "CheckNumerics":
+            yield "assertion", "", site
+        elif op.type in ("Print", "PrintV2") or op.type.endswith(("Summary", "SummaryV2")):
+            yield "summary", "", site
+
+
+def _is_known(call: LibraryCall) -> bool:
+    is_norm = call.function in norms.READERS
+    return is_norm or call.function == GET_VARIABLE or call.function[1] == "apply_gradients"
+
+
+def _checks_data(call: LibraryCall) -> bool:
+    tensors = filter(tf.is_tensor, tf.nest.flatten(list(call.arguments.values())))
+    return any(tf.get_static_value(tensor) is None for tensor in tensors)
+
+
+def _initializes(op: Any) -> bool:
+    return op.name == f"{op.inputs[0].op.name}/Assign" or op.name.startswith("checkpoint_init")
+
+
+def updated_by(train_op: Any) -> set[str]:
+    """The variables that running `train_op` assigns to."""
+    seen, todo = set(), [getattr(op, "op", op) for op in tf.nest.flatten(train_op)]
+    while todo:
+        op = todo.pop()
+        if op not in seen and isinstance(op, tf.Operation):
+            seen.add(op)
+            todo += [*op.control_inputs, *(tensor.op for tensor in op.inputs)]
+    updates = (op for op in seen if op.type.startswith(_UPDATES) or "Apply" in op.type)
+    return {*filter(None, (variable_behind(op.inputs[0]) for op in updates))}

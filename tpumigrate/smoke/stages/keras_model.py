@@ -1,0 +1,106 @@
+"""The Keras model: model_fn is traced, converted to Keras 3, checked, and only then saved."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tpumigrate.engine.smoke_result import Comparison, Failure, KerasModel
+from tpumigrate.files.change import Change
+from tpumigrate.files.writing import WriteError, write_changes
+from tpumigrate.keras_model import ownership
+from tpumigrate.smoke.failure import locate, located
+from tpumigrate.smoke.instrumentation.model_trace import files
+from tpumigrate.smoke.process import Event, Run
+from tpumigrate.smoke.trial import Job, StageFailed, StageSkipped, Trial
+
+if TYPE_CHECKING:
+    from tpumigrate.keras_model.convert import Conversion
+
+TRACE = Job("keras_model", "Keras model, trace", "trace")
+CHECK = Job("keras_model", "Keras model, check", "check")
+
+
+def start(trial: Trial) -> None:
+    trial.queue(TRACE, first=True)
+
+
+def check(trial: Trial) -> str:
+    path = trial.options.keras_model
+    assert path
+    try:
+        conversion = _convert(trial, path)
+        (trial.runs[TRACE].folder / files.MODULE).write_text(conversion.source, "utf-8")
+        (trial.runs[TRACE].folder / files.INTERFACE).write_text(json.dumps(conversion.interface))
+        trial.queue(CHECK, first=True, traced_in=trial.require_success(TRACE).folder)
+        checked = trial.require_success(CHECK)
+    except StageSkipped as limit:  # The module was asked for, so going without is a failure.
+        raise _failed(str(limit)) from None
+    comparisons = tuple(_comparison(event, trial) for event in checked.events("compared"))
+    text = ownership.marked(conversion.source)
+    (finished,) = checked.events("finished")
+    result = KerasModel(
+        os.path.relpath(path),
+        written=False,
+        lines=text.count("\n"),
+        variables=conversion.variables,
+        keras=finished["keras"],
+        comparisons=comparisons,
+        differences=conversion.differences,
+    )
+    trial.record(keras_model=result)
+    for each in comparisons:
+        if not each.matches:
+            raise _failed(
+                f"{each.worst} differs by {each.largest_difference:.2g} in {each.dtype}, and"
+                f" {each.tolerance:g} is allowed",
+                "With --smoke-keep, the module is in the scratch folder.",
+            )
+    _save(path, text)
+    trial.record(keras_model=result.as_written())
+    largest = max(each.largest_difference for each in comparisons if each.dtype != "bfloat16")
+    return f"wrote {result.path}, {result.lines} lines; it is within {largest:.1g} of the original"
+
+
+def _failed(error: str, hint: str | None = None) -> StageFailed:
+    return StageFailed(Failure("keras_model", f"nothing was written: {error}", hint=hint))
+
+
+def _convert(trial: Trial, path: Path) -> "Conversion":
+    from tpumigrate.keras_model.convert import convert  # Only this stage needs all of it.
+    from tpumigrate.keras_model.graph.nodes import CannotConvert
+
+    run = trial.wait_for(TRACE)
+    if not (run.folder / files.TRACES).exists():
+        trial.require_success(TRACE)
+        raise _failed("the command never trains, evaluates or predicts with a model_fn")
+    recorded = json.loads((run.folder / files.TRACES).read_text())
+    try:
+        return convert(recorded, path.stem, lambda file, line: _place(run, file, line))
+    except CannotConvert as error:
+        failure = _failed(run.with_real_paths(str(error))).failure
+        raise StageFailed(located(failure, run, error.frames)) from None
+
+
+def _place(run: Run, file: str, line: int) -> str:
+    where = locate(run, [(file, line)])
+    assert where
+    return f"{Path(os.path.relpath(where.path, run.config.root)).as_posix()}:{where.line}"
+
+
+def _comparison(event: Event, trial: Trial) -> Comparison:
+    tolerance = max(event.get("tolerance", 0), trial.options.tolerance)
+    gap = event["gap"]
+    return Comparison(
+        event["what"], event["dtype"], gap, event["worst"], tolerance, gap <= tolerance
+    )
+
+
+def _save(path: Path, text: str) -> None:
+    if reason := ownership.why_not_replaceable(path):  # It may have changed during the run.
+        raise _failed(f"{path} is kept, since {reason}")
+    try:
+        old = path.read_bytes() if path.exists() else None
+        write_changes([Change(path.resolve(), old, text.encode())])
+    except WriteError as error:
+        raise _failed(str(error)) from None
