@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tpumigrate.keras_model.graph.nodes import RANDOM_OPS, CannotConvert, Graph, Node, ancestors
+from tpumigrate.keras_model.graph.nodes import (
+    RANDOM_OPS,
+    WEIGHT_OPS,
+    CannotConvert,
+    Graph,
+    Node,
+    ancestors,
+)
 
 Key = str | int | None  # Of a dict or a sequence. None is for a tensor that stands alone.
 
@@ -13,6 +20,7 @@ class Interface:
     model: list[Node]  # What `call` computes.
     loss: list[Node]  # What `compute_loss` computes. Both leave out the inputs.
     loss_value: Node | None
+    loss_weights: list[Node]  # Those that the loss reads itself.
     features: dict[Key, Node]
     labels: dict[Key, Node]
     outputs: dict[Key, Node]
@@ -45,7 +53,6 @@ def _nested(inputs: dict[Key, Node]) -> Any:
 
 def split(graph: Graph) -> Interface:
     from_labels = graph.descendants(lambda n: n.op == "Input" and _name(n).startswith("labels"))
-    from_inputs = graph.descendants(lambda node: node.op == "Input")
     learned = graph.descendants(lambda node: bool(node.weights))
     loss = graph.outputs.get("loss")
     returned = {
@@ -56,24 +63,33 @@ def split(graph: Graph) -> Interface:
     }
     for_loss = ancestors([loss] if loss else [])
 
-    def needs_layers(node: Node) -> bool:
-        reads_weights = any(s in learned and s not in from_inputs for s in node.inputs)
-        return node.op in ("Layer", "Weight", *RANDOM_OPS) or reads_weights
+    def is_network(node: Node) -> bool:
+        reads_weights = any(source in learned and not source.rows for source in node.inputs)
+        is_layer = node.op in ("Layer", *WEIGHT_OPS, *RANDOM_OPS)
+        return is_layer or bool(reads_weights and node.rows and node not in from_labels)
 
-    in_model = ancestors([*returned.values(), *filter(needs_layers, for_loss)])
+    in_model = ancestors([*returned.values(), *filter(is_network, for_loss)])
     in_model.update(n for n in for_loss if n.op == "Item" and n.inputs[0] in in_model)
     nodes = [node for node in graph.nodes if node.op != "Input"]
     in_loss = [node for node in nodes if node in for_loss and node not in in_model]
     read = {*(source for node in in_loss for source in node.inputs), loss}
-    outputs, traced = _outputs(returned, [n for n in nodes if n in in_model and n in read])
+    handed_over = [node for node in nodes if node in in_model and node in read]
+    outputs, traced = _outputs(returned, [n for n in handed_over if n.op not in WEIGHT_OPS])
     inputs = [n for n in graph.nodes if n.op == "Input" and n in {*in_model, *for_loss}]
     labels = [node for node in inputs if node in from_labels and node not in in_model]
     features = _features([node for node in inputs if node not in labels])
     if not (outputs and in_model.intersection(features.values())):
         raise CannotConvert("model_fn computes nothing from its features and weights")
-    model = [node for node in nodes if node in in_model]
-    keyed_labels = {_key(_name(node)): node for node in labels}
-    return Interface(model, in_loss, loss, features, keyed_labels, outputs, traced)
+    return Interface(
+        [node for node in nodes if node in in_model],
+        in_loss,
+        loss,
+        [node for node in handed_over if node.op in WEIGHT_OPS],
+        features,
+        {_key(_name(node)): node for node in labels},
+        outputs,
+        traced,
+    )
 
 
 def _features(inputs: list[Node]) -> dict[Key, Node]:

@@ -83,9 +83,10 @@ def _follow_training(graph: Graph, inference: Graph, twins: dict[Node, Node]) ->
         if "training" in node.attrs:
             flags = node.attrs["training"], bool(when_inferring.get(node))
             node.attrs["training"] = _TRAINING[flags]
+    otherwise = "False" if graph.nodes else "training"  # Without a graph for training, it follows.
     for node in inference.nodes:
         if "training" in node.attrs and node not in twins:
-            node.attrs["training"] = "True" if node.attrs["training"] else "training"
+            node.attrs["training"] = "True" if node.attrs["training"] else otherwise
 
 
 def _absorb(graph: Graph, other: Graph, twins: dict[Node, Node]) -> None:

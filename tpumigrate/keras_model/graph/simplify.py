@@ -1,5 +1,7 @@
 """Leave out what computes nothing, and see the layers that authors write out by hand."""
 
+from dataclasses import replace
+
 from tpumigrate.keras_model.graph.nodes import Graph, Node, constant, number_in
 
 _NEUTRAL = {"AddV2": 0, "Sub": 0, "Mul": 1, "RealDiv": 1}
@@ -10,8 +12,11 @@ def simplify(graph: Graph) -> None:
         node.op = {"Add": "AddV2", "BatchMatMul": "BatchMatMulV2"}.get(node.op, node.op)
     learned = graph.descendants(lambda node: bool(node.weights))
     graph.replace({node: same for node in graph.nodes if (same := _same_value(node, learned))})
+    users = graph.users()
     for node in graph.nodes:
         _drop_leading_axes(node)
+        if node.op in ("ArgMax", "ArgMin") and node.dtype == "int64" and any(users[node]):
+            node.become("Cast", [replace(node, dtype="int32", names={})])  # Keras's is int32.
         while node.op == "Reshape" and node.inputs[0].op in ("ExpandDims", "Squeeze"):
             node.inputs[0] = node.inputs[0].inputs[0]
         _see_drop_connect(node)
@@ -32,6 +37,9 @@ def _same_value(node: Node, learned: set[Node]) -> Node | None:
         return first
     if node.op in ("AddV2", "Mul") and number_in(first) == _NEUTRAL[node.op]:
         return last
+    if node.op == first.op == "Transpose" and last.is_constant and first.inputs[1].is_constant:
+        order = [first.inputs[1].value[axis] for axis in last.value]
+        return first.inputs[0] if order == sorted(order) else None
     passes = {
         "AddN": len(node.inputs) == 1,
         "Cast": node.dtype == first.dtype,

@@ -4,7 +4,14 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from tpumigrate.keras_model.graph.interface import Interface, Key
-from tpumigrate.keras_model.graph.nodes import CannotConvert, Graph, Node, Path, common_prefix
+from tpumigrate.keras_model.graph.nodes import (
+    WEIGHT_OPS,
+    CannotConvert,
+    Graph,
+    Node,
+    Path,
+    common_prefix,
+)
 from tpumigrate.keras_model.structure.calls import call_tree, code_of
 from tpumigrate.keras_model.structure.definitions import Definition
 from tpumigrate.keras_model.structure.folding import Folder
@@ -52,24 +59,24 @@ def _fold(graph: Graph, interface: Interface, flattened: set[Hashable]) -> Model
     folder = Folder(flattened)
 
     def method(
-        name: str, nodes: list[Node], outputs: list[Node], **given: dict[Key, Node]
+        name: str, given: list[Statement], nodes: list[Node], outputs: list[Node]
     ) -> Definition:
         statements = translate(nodes, outputs)
         read = {*outputs, *(source for statement in statements for source in statement.inputs)}
-        unpacking = [
-            each
-            for argument, values in given.items()
-            for each in _unpacked(argument, {k: v for k, v in values.items() if v in read}, nodes)
-        ]
-        statements = [*unpacking, *statements]
+        statements = [*(each for each in given if each.results[0] in read), *statements]
         return folder.fold(call_tree(statements, outputs), statements, name)
 
-    outputs = list(interface.outputs.values())
-    call = method("call", interface.model, outputs, features=interface.features)
-    compute_loss = None
+    features = [*_unpacked("features", interface.features, interface.model)]
+    outputs = [*interface.outputs.values(), *interface.loss_weights]
+    call, compute_loss = method("call", features, interface.model, outputs), None
     if interface.loss_value:
-        given = {"x": interface.features, "y": interface.labels, "y_pred": interface.outputs}
-        compute_loss = method("compute_loss", interface.loss, [interface.loss_value], **given)
+        given = [
+            *_unpacked("x", interface.features, interface.loss),
+            *_unpacked("y", interface.labels, interface.loss),
+            *_unpacked("y_pred", interface.outputs, interface.loss),
+            *_weights_of(call),
+        ]
+        compute_loss = method("compute_loss", given, interface.loss, [interface.loss_value])
     is_mixed = any(node.dtype == "bfloat16" for node in graph.nodes)
     layers = (node for node in graph.nodes if node.op == "Layer")
     lstms = {n.attrs["forget_bias"]: n for n in layers if n.attrs["layer"].callee == "layers.LSTM"}
@@ -84,10 +91,26 @@ def _unpacked(argument: str, values: dict[Key, Node], readers: list[Node]) -> It
     for node, key in {node: key for key, node in values.items()}.items():
         o = Operands(node)
         code = o.tensor(whole) + ("" if key is None else f"[{o.whole(key, 'key')}]")
-        # Python's operators do not mix integers of two widths, and NumPy's are mostly int64.
-        is_operand = any(node in reader.inputs and reader.op in OPERATORS for reader in readers)
-        if node.op == "Input" and (
-            node.dtype == "bfloat16" or (is_operand and "int" in str(node.dtype))
-        ):
+        if node.op == "Input" and (node.dtype == "bfloat16" or _needs_own_width(node, readers)):
             code = f"ops.cast({code}, {o.dtype(node.dtype)})"
         yield Statement(code, o.inputs, o.literals, [node], (), 0)
+
+
+def _needs_own_width(given: Node, nodes: list[Node]) -> bool:
+    """Python's operators do not mix integers of two widths, and NumPy's are mostly int64."""
+    same_type = {given}
+    for node in nodes if "int" in str(given.dtype) else ():
+        if same_type.intersection(node.inputs):
+            if node.op in OPERATORS:
+                return True
+            if node.dtype == given.dtype and node.op != "Cast":
+                same_type.add(node)
+    return False
+
+
+def _weights_of(call: Definition) -> Iterator[Statement]:
+    """The statements that read the model's weights from another of its methods."""
+    for line in call.lines:
+        if line.statement.results[0].op in WEIGHT_OPS:
+            code = line.statement.code.replace("@", f"self.{line.attribute}")
+            yield Statement(code, [], [], line.statement.results, (), 0)

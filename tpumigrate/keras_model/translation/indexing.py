@@ -125,9 +125,7 @@ def _band(o: Operands) -> str:
 def _reverse_sequence(o: Operands) -> str:
     if (o.attrs["batch_dim"], o.attrs["seq_dim"]) != (0, 1):
         o.node.refuse("has no translation unless the batch comes first, and time second")
-    steps, lengths = f"ops.arange(ops.shape({o[0]})[1])", f'ops.cast({o[1]}, "int32")[:, None]'
-    order = f"ops.where({steps} < {lengths}, {lengths} - 1 - {steps}, {steps})"
-    return f"ops.take_along_axis({o[0]}, {order}[...{', None' * (o.node.rank - 2)}], axis=1)"
+    return f"reverse_sequence({o[0]}, {o[1]})"  # The module defines it.
 
 
 def _unstack(o: Operands) -> str:

@@ -31,8 +31,15 @@ def choose(variables: Iterable[Variable]) -> None:
     """Of the initializers that fit a variable, take the one that fits most of the others too."""
     fitting = {variable: list(_candidates(variable)) for variable in variables}
     votes = Counter(_identity(each) for candidates in fitting.values() for each in candidates)
+
+    def support(candidate: Any) -> int:
+        """Some odd scale fits any one variable, and by chance two."""
+        scale = candidate.arguments.get("scale", 1) if isinstance(candidate, Construction) else 1
+        count = votes[_identity(candidate)]
+        return count if count > 2 or scale == _rounded(scale, 2) else 0
+
     for variable, candidates in fitting.items():
-        variable.initializer = max(candidates, key=lambda c: votes[_identity(c)], default=None)
+        variable.initializer = max(candidates, key=support, default=None)
 
 
 def _identity(initializer: Any) -> Any:

@@ -15,6 +15,7 @@ _USERS_NAMES = {
     **dict.fromkeys(("While", "StatelessWhile"), "tf.while_loop"),
     **dict.fromkeys(("PyFunc", "PyFuncStateless", "EagerPyFunc"), "tf.py_func"),
     **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall"), "a compiled function"),
+    "Placeholder": "tf.gradients, or a value that a hook feeds",
 }
 # The scopes that TensorFlow gives a layer that was not named.
 _DEFAULT_SCOPE = re.compile(

@@ -92,7 +92,32 @@ def assignments(
         # A layer has to be called before its weights are read.
         each.may_move = not (statement.member and attributes[line.attribute] > 1)
         found.append(each)
+        if statement.results[0].op == "ByMode" and each.condition == ALWAYS:
+            _only_when_training(found, definition)
     return found
+
+
+def _only_when_training(found: list[Assignment], definition: Definition) -> None:
+    """Put the last assignment under `if training:`, with those before it that serve only that."""
+    *earlier, choice = found
+    if len(choice.reads) != 2:
+        return
+    (when_training, otherwise), statements = choice.reads, definition.variant.pattern.statements
+    guarded = [choice]
+    for each, statement in zip(earlier[::-1], statements[: len(earlier)][::-1], strict=True):
+        inside = {result for assignment in guarded for result in assignment.results}
+        readers = [s.results[0] for s in statements if {*each.results} & {*s.inputs}]
+        # A layer makes its weights in the model's first call, which does not train.
+        has_weights = statement.member and statement.member.variables
+        is_needed_anyway = {otherwise, *definition.variant.outputs}.intersection(each.results)
+        if has_weights or is_needed_anyway or each.loop or each.condition != ALWAYS:
+            break
+        if not inside.issuperset(readers):
+            break
+        guarded.append(each)
+    for each in guarded if guarded[1:] else ():
+        each.condition, each.otherwise = "training", None
+        choice.expression, choice.otherwise = [when_training], otherwise
 
 
 def _literally(text: str) -> str:
@@ -113,6 +138,9 @@ def merged(assignments: list[Assignment], last: Assignment) -> list[Assignment]:
         for assignment in everything:
             assignment.expression = _with(weight, assignment)
     reads = Counter(node for each in everything for node in each.reads)
+    reads.update(
+        each.otherwise for each in everything if each.condition == "training" and each.otherwise
+    )
     names = {result: each.name for each in assignments for result in each.results}
 
     def likely_name(node: Node) -> str:

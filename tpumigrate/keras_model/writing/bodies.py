@@ -9,6 +9,8 @@ from tpumigrate.keras_model.translation.spelling import fresh, snake_case
 from tpumigrate.keras_model.writing.assignments import ALWAYS, Assignment, source
 from tpumigrate.keras_model.writing.constructors import indented
 
+_USUAL_NAMES = {"BatchSize": "batch_size", "LengthMask": "mask"}
+
 
 class Body:
     def __init__(
@@ -85,7 +87,8 @@ class Body:
         own = assignment.name if is_first else _any_name(result, assignment)
         freed = (self._names[n] for n in assignment.reads if self._names[n] not in busy)
         before = self._names[self._otherwise[result]] if result in self._otherwise else None
-        default = "batch_size" if result.op == "BatchSize" else next(freed, "x")
+        is_state = result.op == "Item" and result.inputs[0].op == "Layer" and not is_first
+        default = "state" if is_state else _USUAL_NAMES.get(result.op) or next(freed, "x")
         wanted = before if before and before not in busy else snake_case(own or default)
         name = self._names[result] = fresh(wanted, busy | (self._reserved - {before}))
         busy.add(name)

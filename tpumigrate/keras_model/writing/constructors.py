@@ -63,9 +63,7 @@ class Constructors:
         if not (line.turns and line.statement.member and line.statement.member.stack):
             return made
         if len(columns) > _MAX_COLUMN_NAMES and made.endswith(f"({', '.join(columns.values())})"):
-            header = "\n".join(
-                f"# {each}" for each in textwrap.wrap(", ".join(columns.values()), 72)
-            )
+            header = textwrap.indent(textwrap.fill(", ".join(columns.values()), 72), "# ")
             rows = line.turns.written()
             return f"[{made.partition('(')[0]}(*row)\n{header}\nfor row in {rows}]"
         if columns:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tpumigrate.keras_model.graph.interface import Interface
 from tpumigrate.keras_model.graph.nodes import Graph, Node
-from tpumigrate.keras_model.graph.traces import EVALUATE, TRAIN, Traces
+from tpumigrate.keras_model.graph.traces import EVALUATE, PREDICT, TRAIN, Traces
 
 Locate = Callable[[str, int], str]  # From a traced file and line to the user's own "path:line".
 
@@ -20,7 +20,7 @@ _EXTRAS = {
     "eval_metrics": "The metrics are left out: give `compile` yours.",
     "eval_metric_ops": "The metrics are left out: give `compile` yours.",
 }
-_MODE_NAMES = {TRAIN: "training", EVALUATE: "evaluation"}
+_MODE_NAMES = {TRAIN: "train", EVALUATE: "evaluate", PREDICT: "predict"}
 
 
 class About(NamedTuple):
@@ -86,7 +86,7 @@ def _of_traces(traces: Traces, locate: Locate) -> Iterator[str]:
     firsts = [pair[0] for pair in traces.recorded.values()]
     for mode, name in _MODE_NAMES.items():
         if mode in traces.refused_modes:
-            yield f"model_fn could not be traced for {name}: {traces.refused_modes[mode]}"
+            yield f"model_fn does not {name}: {traces.refused_modes[mode]}"
     for kind, text in _SIDE_EFFECTS.items():
         effects = [(t, each) for t in firsts for each in t["side_effects"] if each["kind"] == kind]
         if effects:

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 TRACE = Job("keras_model", "Keras model, trace", "trace")
 CHECK = Job("keras_model", "Keras model, check", "check")
 
+_ERROR_LINES = 4
+_KEEP_HINT = f"With --smoke-keep, the scratch folder has the module as {files.MODULE}."
+
 
 def start(trial: Trial) -> None:
     trial.queue(TRACE, first=True)
@@ -36,6 +39,10 @@ def check(trial: Trial) -> str:
         checked = trial.require_success(CHECK)
     except StageSkipped as limit:  # The module was asked for, so going without is a failure.
         raise _failed(str(limit)) from None
+    for broken in checked.events("broken"):
+        where = f"\nIn the module's line: {broken['source']}" if broken["source"] else ""
+        error = "\n".join(checked.with_real_paths(broken["error"]).splitlines()[:_ERROR_LINES])
+        raise _failed(f"the module does not run: {error}{where}", _KEEP_HINT)
     comparisons = tuple(_comparison(event, trial) for event in checked.events("compared"))
     text = ownership.marked(conversion.source)
     (finished,) = checked.events("finished")
@@ -54,7 +61,7 @@ def check(trial: Trial) -> str:
             raise _failed(
                 f"{each.worst} differs by {each.largest_difference:.2g} in {each.dtype}, and"
                 f" {each.tolerance:g} is allowed",
-                "With --smoke-keep, the module is in the scratch folder.",
+                _KEEP_HINT,
             )
     _save(path, text)
     trial.record(keras_model=result.as_written())

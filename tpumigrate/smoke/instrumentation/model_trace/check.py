@@ -8,6 +8,7 @@ import os
 import pickle
 import re
 import sys
+import traceback
 import types
 from typing import Any, Iterator
 
@@ -24,8 +25,19 @@ BFLOAT16_TOLERANCE = 0.05  # It has 8 bits, and the two sides round at different
 
 def main(config: Config, events: EventLog) -> None:
     check = _Check(config.traced_in, events)
-    check.inference()
-    check.training()
+    keras.config.disable_traceback_filtering()
+    try:
+        check.inference()
+        check.training()
+    except Exception as error:
+        traceback.print_exc()
+        lines = [
+            f
+            for f in traceback.extract_tb(error.__traceback__)
+            if f.filename.endswith(files.MODULE)
+        ]
+        cause = re.sub(r"\x1b\[\d*m", "", f"{type(error).__name__}: {error}").strip()
+        events.emit("broken", error=cause, source=lines[-1].line if lines else None)
     events.emit("finished", keras=keras.__version__, backend=keras.backend.backend())
 
 
@@ -108,7 +120,7 @@ class _Check:
         """One step of gradient descent at a rate of 1 shows the gradients in the weights."""
         if "training_loss" not in self._expected:
             return
-        dtype = self._expected["training_dtype"]
+        dtype = self._expected["training_loss"].dtype.name
         with _same_noise():
             model = self._load(dtype)
             before = [weight.numpy() for weight in model.weights]

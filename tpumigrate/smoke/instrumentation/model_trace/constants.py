@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .steps import Step
+from .steps import Step, ancestors
 
 MAX_INDICES = 16  # More integers than this are data, and keep the ops that compute them.
 _SHAPE_OPS = ("Shape", "Size", "Rank")
@@ -20,38 +20,43 @@ def _is_small(step: Step) -> bool:
     return not step.shape or is_index
 
 
-def evaluate(steps: list[Step], graph: Any) -> None:
+def evaluate(steps: list[Step]) -> None:
     constant: set[Step] = set()
     for step in steps:
         if step.op == "Const" and step.tensor is not None:
             step.value = tf.get_static_value(step.tensor)
-        elif step.op == "Fill" and step.tensor is not None:
-            constant.update([step] if constant.issuperset(step.inputs) else [])
-            continue
-        if step.op == "Const" or (
-            step.inputs and _is_pure(step) and constant.issuperset(step.inputs)
-        ):
+        is_computed = step.inputs and _is_pure(step) and constant.issuperset(step.inputs)
+        if step.op == "Const" or is_computed:
             constant.add(step)
-    wanted = [s for s in steps if s in constant and s.value is None and s.tensor is not None]
-    wanted = [step for step in wanted if _is_small(step)]
-    # The rest of the graph may have ops that only a TPU can run.
-    only_needed = tf.ConfigProto(graph_options=tf.GraphOptions(place_pruned_graph=True))
-    with tf.Session(graph=graph, config=only_needed) as session:
-        for step, value in zip(wanted, session.run([step.tensor for step in wanted])):
-            step.value = np.asarray(value)
+    unknown = [s for s in steps if s.value is None and s.tensor is not None and _is_small(s)]
+    wanted = [step for step in unknown if step in constant]
+    for step, value in zip(wanted, _computed([step.tensor for step in wanted])):
+        step.value = np.asarray(value)
     # Sizes that TensorFlow knows, though they are read from a tensor's shape.
     from_shapes = {step for step in steps if step.op in _SHAPE_OPS}
-    for step in steps:
-        if step.value is None and step.tensor is not None and _is_small(step):
-            if step in from_shapes or from_shapes.intersection(step.inputs):
-                from_shapes.add(step)
-                step.value = tf.get_static_value(step.tensor)
+    for step in unknown:
+        if step not in constant and (step in from_shapes or from_shapes.intersection(step.inputs)):
+            from_shapes.add(step)
+            step.value = tf.get_static_value(step.tensor)
+
+
+def _computed(tensors: list[Any]) -> list[Any]:
+    """In a graph of their own, free of the assertions that they wait for and of a TPU's ops."""
+    definition = tf.GraphDef()
+    for op in ancestors(tensor.op for tensor in tensors):
+        node = definition.node.add()
+        node.CopyFrom(op.node_def)
+        node.input[:] = [tensor.name for tensor in op.inputs]
+        node.device = ""
+        node.attr.pop("_class", None)
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.import_graph_def(definition, name="")
+        return session.run([tensor.name for tensor in tensors]) if tensors else []
 
 
 def _is_pure(step: Step) -> bool:
-    if step.weights or step.op == "Dropout":
-        return False
-    return not (step.op.startswith("Random") or step.op in ("TruncatedNormal", "Multinomial"))
+    op = getattr(step.tensor, "op", None)
+    return not (step.weights or step.op == "Dropout" or op is None or op.op_def.is_stateful)
 
 
 def as_json(value: Any) -> Any:

@@ -9,14 +9,19 @@ from typing import Any, Callable, ContextManager, Iterator, NamedTuple
 
 import numpy as np
 import tensorflow.compat.v1 as tf
+from tensorflow.python.ops import gradients_util
 
-from .. import calls
+from .. import calls, patching
 from ..model_fn import MODES
 from ..snapshot import Snapshot
 
 LABELS = "labels"
 FEATURES = "features"
 PREDICTIONS = "predictions"
+
+
+class ModeRefused(Exception):
+    """model_fn failed in a mode that the script did not ask for. Many support only some."""
 
 
 class Built(NamedTuple):
@@ -131,7 +136,7 @@ class Original:
         as_written = tf.autograph.experimental.do_not_convert(self._support.call_by_name)
         tf.config.run_functions_eagerly(True)
         try:
-            with watching():
+            with patching.wrapped(gradients_util, "_GradientsHelper", _no_gradients), watching():
                 spec = as_written(
                     self._trainer._model_fn,
                     features=features,
@@ -140,10 +145,19 @@ class Original:
                     params=self._params(batch_size, None),
                     config=self._trainer.config,
                 )
+            return Built(fed, _outputs(spec, mode), spec)
+        except Exception as error:
+            if mode == self.mode:
+                raise
+            raise ModeRefused(str(error).partition("\n")[0] or type(error).__name__) from error
         finally:
             tf.config.run_functions_eagerly(False)
             self.call.kind = kind
-        return Built(fed, _outputs(spec, mode), spec)
+
+
+def _no_gradients(_original: Any, _ys: Any, xs: Any, *_args: Any, **_kwargs: Any) -> list[Any]:
+    """The optimizer's gradients take long to build. A loss that needs some meets a placeholder."""
+    return [tf.placeholder(x.dtype.base_dtype, x.shape) for x in tf.nest.flatten(xs)]
 
 
 def _map(function: Any, structure: Any) -> Any:

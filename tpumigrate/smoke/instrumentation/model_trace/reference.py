@@ -14,7 +14,7 @@ from tensorflow.python.ops import gen_nn_ops, gen_random_ops, gen_stateless_rand
 
 from .. import patching
 from ..model_fn import MODES
-from . import files, noise, packing, precision
+from . import files, noise, precision
 from .original import Built, Original
 
 _TENSORFLOW_OPS = SimpleNamespace(arange=tf.range, reshape=tf.reshape)
@@ -33,12 +33,11 @@ def record(original: Original, traces: dict[str, Any], batch_size: int, folder: 
     means = {step["weights"].get("moving_mean") for step in steps}
     reference = _Reference(original, batch_size, variables, means)
     expected: dict[str, Any] = {"outputs": {}, "bfloat16": {}}
-    expected["training_dtype"] = "float64" if by_batch else "float32"
     # The first mode's graph unpacks the batch for prediction.
     for mode in sorted(traces, key=lambda mode: mode != original.mode):
-        with reference.built(mode, unfused=mode == MODES["train"]) as built:
+        with reference.built(mode, traces[mode][0]["unpacked"]) as built:
             if mode == MODES["train"]:
-                loss, stepped = reference.step(built, tf.as_dtype(expected["training_dtype"]))
+                loss, stepped = _step(reference, built, by_batch)
                 expected["training_loss"] = loss
                 _save(stepped, os.path.join(folder, files.STEPPED))
             else:
@@ -48,6 +47,13 @@ def record(original: Original, traces: dict[str, Any], batch_size: int, folder: 
     _save(reference.weights, os.path.join(folder, files.WEIGHTS))
     with open(os.path.join(folder, files.EXPECTED), "wb") as file:
         pickle.dump({**expected, "batch": reference.unpacked_batch}, file)
+
+
+def _step(reference: _Reference, built: Built, in_float64: bool) -> tuple[Any, dict[str, Any]]:
+    if in_float64:
+        with contextlib.suppress(ValueError, tf.errors.OpError):  # A few ops have no float64.
+            return reference.step(built, tf.float64)
+    return reference.step(built, tf.float32)
 
 
 def _same_noise(_original: Any, shape: Any, dtype: Any = tf.float32, **_seeds: Any) -> Any:
@@ -73,23 +79,24 @@ class _Reference:
         return {name: _without_bfloat16(value) for name, value in batch.items()}
 
     @contextlib.contextmanager
-    def built(self, mode: str, unfused: bool) -> Iterator[Built]:
+    def built(self, mode: str, unpacked: dict[str, Any]) -> Iterator[Built]:
         predicts = mode == MODES["predict"]
         shapes = {name: value.shape for name, value in self._unpacked.items() if predicts}
-        with self._original.new_graph():
+        with self._original.new_graph() as graph:
             with contextlib.ExitStack() as patches:
                 for module, names in _RANDOM_OPS.items():
                     for name in names:
                         patches.enter_context(patching.wrapped(module, name, _same_noise))
-                if unfused:
+                if mode == MODES["train"]:
                     plain = precision.unfused_batch_norm
                     patches.enter_context(
                         patching.wrapped(gen_nn_ops, "fused_batch_norm_v3", plain)
                     )
                 built = self._original.build(mode, self._batch_size, shapes)
             self._draw_weights()
-            if not predicts:
-                self._unpacked = self.run(built, packing.unpacked(built, self._batch_size), None)
+            if not self._unpacked:
+                tensors = {n: graph.get_tensor_by_name(each[0]) for n, each in unpacked.items()}
+                self._unpacked = self.run(built, tensors, None)
             yield built
 
     def _own(self) -> dict[str, Any]:

@@ -73,7 +73,7 @@ class Steps:
 
     def read(self, wanted: Iterable[Any], readers: Mapping[tuple[str, str], Reader]) -> None:
         ops = self._tree.graph.get_operations()
-        needed = _ancestors(tensor.op for tensor in wanted)
+        needed = ancestors(tensor.op for tensor in wanted)
         ending: dict[int, list[LibraryCall]] = {}
         for call in self._tree.library_calls:
             ending.setdefault(call.ops.stop - 1, []).append(call)
@@ -157,7 +157,7 @@ def _is_graph_tensor(value: Any) -> bool:
     return bool(tf.is_symbolic_tensor(value))
 
 
-def _ancestors(ops: Iterable[Any]) -> set[Any]:
+def ancestors(ops: Iterable[Any]) -> set[Any]:
     found, todo = set(), list(ops)
     while todo:
         op = todo.pop()

@@ -55,7 +55,7 @@ class _Writer:
         steps.read(built.outputs.values(), READERS)
         outputs = {name: steps.of(tensor) for name, tensor in built.outputs.items()}
         needed = steps.needed_by(outputs.values())
-        constants.evaluate(needed, tree.graph)
+        constants.evaluate(needed)
         numbers = {step: number for number, step in enumerate(needed)}
         weights = {name for step in needed for name in step.weights.values()}
         weights |= {step.attrs["name"] for step in needed if step.op == "Weight"}
@@ -63,7 +63,7 @@ class _Writer:
             "batch_size": batch_size,
             "steps": [self._step(step, numbers) for step in needed],
             "outputs": {name: numbers[step] for name, step in outputs.items()},
-            "unpacked": {name: plain(tensor.shape) for name, tensor in unpacked.items()},
+            "unpacked": {name: [each.name, plain(each.shape)] for name, each in unpacked.items()},
             "variables": self._variables(weights),
             **self._training(weights),
             "blocks": [self._block(block) for block in list(self._blocks)],

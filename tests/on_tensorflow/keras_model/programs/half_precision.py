@@ -1,0 +1,34 @@
+"""A bfloat16 scope, over batches that are transposed for a TPU's infeed."""
+
+import numpy as np
+import tensorflow as tf
+
+
+def input_fn(params):
+    size = params["batch_size"]
+    images = np.random.RandomState(0).rand(6, 6, 3, size)
+    batch = tf.constant(images.ravel(), tf.bfloat16), np.arange(size, dtype="i") % 3
+    return tf.data.Dataset.from_tensors(batch).repeat()
+
+
+def model_fn(features, labels, mode, params):
+    is_training = mode == tf.estimator.ModeKeys.TRAIN
+    if mode != tf.estimator.ModeKeys.PREDICT:
+        features = tf.transpose(tf.reshape(features, [6, 6, 3, -1]), [3, 0, 1, 2])
+    with tf.contrib.tpu.bfloat16_scope():
+        x = tf.layers.conv2d(features, 4, 3)
+        x = tf.layers.batch_normalization(x, training=is_training)
+        x = tf.reduce_mean(x, [1, 2]) * tf.get_variable("gain", [4], tf.bfloat16)
+        logits = tf.cast(tf.layers.dense(x, 3), tf.float32)
+    if mode == tf.estimator.ModeKeys.PREDICT:
+        return tf.contrib.tpu.TPUEstimatorSpec(mode, predictions=logits)
+    seen = tf.get_variable("seen", [], initializer=tf.ones_initializer(), trainable=False)
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits) * seen
+    optimizer = tf.contrib.tpu.CrossShardOptimizer(tf.train.AdamOptimizer())
+    train_op = tf.group(optimizer.minimize(loss, tf.train.get_global_step()), seen.assign_add(1))
+    return tf.contrib.tpu.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+
+
+config = tf.contrib.tpu.RunConfig(master="grpc://tpu", model_dir="madeup://bucket/run")
+estimator = tf.contrib.tpu.TPUEstimator(model_fn, config=config, train_batch_size=16)
+estimator.train(input_fn, steps=2)
