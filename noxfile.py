@@ -69,7 +69,7 @@ def estimator(session: nox.Session) -> None:
 
 @nox.session
 def keras(session: nox.Session) -> None:
-    session.install("-e", ".[test,keras]", "tensorflow==2.22.0")
+    session.install("-e", ".[test,keras]", "tensorflow==2.22.0", "jax==0.10.2")
     _test_on_tensorflow(session)
 
 

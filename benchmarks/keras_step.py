@@ -42,13 +42,15 @@ class Clock(tf.train.SessionRunHook):
 
 
 def examples(params):
+    rows = params["batch_size"]
+
     def ids(length, limit):
-        return tf.random_uniform([BATCH, length], 0, limit, tf.int32)
+        return tf.random_uniform([rows, length], 0, limit, tf.int32)
 
     return tf.data.Dataset.range(1).repeat().map(lambda _: {
         "input_ids": ids(LENGTH, 30522), "input_mask": ids(LENGTH, 1) + 1,
         "segment_ids": ids(LENGTH, 2), "masked_lm_positions": ids(MASKED, LENGTH),
-        "masked_lm_ids": ids(MASKED, 30522), "masked_lm_weights": tf.ones([BATCH, MASKED]),
+        "masked_lm_ids": ids(MASKED, 30522), "masked_lm_weights": tf.ones([rows, MASKED]),
         "next_sentence_labels": ids(1, 2),
     })
 
@@ -65,15 +67,20 @@ print(json.dumps({"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss /
 """
 
 
-def prepare(folder: Path, target: str) -> Path:
+def download(folder: Path) -> Path:
     pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
     subprocess.run([*pip, "--target", folder, BERT], check=True, capture_output=True)
     (folder / "main.py").write_text(DRIVER)
+    return folder / "main.py"
+
+
+def prepare(folder: Path, target: str) -> Path:
+    script = download(folder)
     migrate = [sys.executable, "-m", "tpumigrate", "--target", target, "--in-place", "."]
     done = subprocess.run(migrate, cwd=folder, capture_output=True, text=True)
     if done.returncode > 1:  # 1 is for findings, which are in scripts that are not used here
         sys.exit(done.stderr)
-    return folder / "main.py"
+    return script
 
 
 class Program:

@@ -219,6 +219,14 @@ def test_parity_is_one_explained_comparison(open_report, result, monkeypatch):
     assert "77" not in page.inner_text("#smoke") + page.inner_text("#stages")
 
 
+def test_the_keras_model_shows_each_comparison_and_which_one_failed(open_report, result):
+    card = open_report(result).locator("#keras-model")
+    rows = [" ".join(row.split()) for row in card.locator("tbody tr").all_inner_texts()]
+    assert rows[0] == "outputs float32 2e-07 1e-05"
+    assert rows[1].startswith("gradients differs </pre>") and rows[1].endswith("float64 0.5 1e-05")
+    assert "not written" in card.locator("h3").inner_text()
+
+
 def test_findings_that_one_decision_settles_read_as_one(open_report, result):
     page = open_report(result)
     cause = page.locator(".advice", has_text="tf.no_such_function")

@@ -2,8 +2,10 @@
 
 from tpumigrate import Settings, migrate_tree
 from tpumigrate.engine.smoke_result import (
+    Comparison,
     Failure,
     HeldBack,
+    KerasModel,
     Loss,
     Parity,
     SmokeResult,
@@ -49,5 +51,17 @@ FAILED_PARITY = SmokeResult(
     made_up=(MARKUP,),
     scratch=MARKUP,
     failure=Failure("parity", MARKUP, "train.py", 3, source=MARKUP, hint=MARKUP),
+    keras_model=KerasModel(
+        "model.py",
+        written=False,
+        lines=120,
+        variables=9,
+        keras="3.0.0",
+        comparisons=(
+            Comparison("outputs", "float32", 2e-7, "predictions/logits", 1e-5, True),
+            Comparison("gradients", "float64", 0.5, MARKUP, 1e-5, False),
+        ),
+        differences=(MARKUP,),
+    ),
     log=f"first line\n{MARKUP}\n",
 )

@@ -1,7 +1,7 @@
 """What a smoke run found, for the terminal, the JSON and the report."""
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from tpumigrate.config.smoke import StageName
@@ -98,9 +98,6 @@ class KerasModel:
     keras: str  # The version that it ran on.
     comparisons: tuple[Comparison, ...]
     differences: tuple[str, ...]  # What it does not do as the original did.
-
-    def as_written(self) -> "KerasModel":
-        return replace(self, written=True)
 
 
 @dataclass(frozen=True)

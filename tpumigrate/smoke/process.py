@@ -45,6 +45,7 @@ class Run:
         changes: Mapping[Path, bytes],
         python: str,
         nudge: float = 0.0,
+        float64: bool = False,
         traced_in: Path | None = None,
     ) -> None:
         self.title, self.changes, self._options = title, changes, options
@@ -68,6 +69,7 @@ class Run:
             nudge=nudge,
             made_up_data=options.made_up_data,
             own_folders=scratch.folders_named_like_support(self.overlay, root),
+            float64=float64,
             traced_in=str(traced_in or ""),
         )
         self._start_folder = self.overlay.for_writing(str(command.folder))

@@ -35,6 +35,7 @@ class Job:
     mode: str  # See instrumentation.config.Config.
     on_baseline: bool = False  # Whether it runs the original, with the baseline's Python.
     nudge: float = 0.0
+    float64: bool = False
 
 
 @dataclass
@@ -69,6 +70,7 @@ class Trial:
             changes={} if job.on_baseline else changes,
             python=str(self.options.baseline_python if job.on_baseline else self.options.python),
             nudge=job.nudge,
+            float64=job.float64,
             traced_in=traced_in,
         )
         self.scheduler.add(self.runs[job], first, on_end)

@@ -9,8 +9,8 @@ from typing import Any
 
 from tpumigrate.keras_model.translation.code import Source
 
-_MODULE_NAMES = """Counter Model POLICY SCOPES build cell_weights checkpoint_parts initializers keras np
-    layers load_checkpoint ops regularizers reverse_sequence warnings"""
+_MODULE_NAMES = """Counter Model POLICY SCOPES build cell_weights checkpoint_parts initializers
+    keras np layers load_checkpoint ops regularizers reverse_sequence warnings"""
 _IN_METHODS = "self training layer kwargs range sum float super l"
 RESERVED_VARIABLES = frozenset({*keyword.kwlist, *_MODULE_NAMES.split(), *_IN_METHODS.split()})
 # Those of keras.Model and keras.Layer.

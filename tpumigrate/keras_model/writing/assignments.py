@@ -1,4 +1,4 @@
-"""A definition's statements as assignments, with what the user wrote on one line on one line."""
+"""A definition's statements as assignments, with the user's names for their results."""
 
 import ast
 import re
@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tpumigrate.keras_model.graph.nodes import WEIGHT_OPS, Node
+from tpumigrate.keras_model.graph.nodes import Node
 from tpumigrate.keras_model.structure.definitions import Definition
 from tpumigrate.keras_model.translation.code import Statement
 from tpumigrate.keras_model.writing.constructors import Constructors
 
 Expression = list[str | Node]
 ALWAYS = "True"
-_MAX_WIDTH = 76  # Of an expression that takes in another.
 
 
 @dataclass(eq=False)
@@ -123,61 +122,3 @@ def _only_when_training(found: list[Assignment], definition: Definition) -> None
 def _literally(text: str) -> str:
     """Marks text in which $, # and @ mean nothing."""
     return f"\0{text}\0"
-
-
-def _is_attribute(assignment: Assignment) -> bool:
-    """Whether it merely names a weight."""
-    is_weight = any(result.op in WEIGHT_OPS for result in assignment.results)
-    return is_weight and not assignment.reads
-
-
-def merged(assignments: list[Assignment], last: Assignment) -> list[Assignment]:
-    """Write each weight, and each result that needs no line, into the expression that reads it."""
-    everything = [each for each in [*assignments, last] if not _is_attribute(each)]
-    for weight in filter(_is_attribute, assignments):
-        for assignment in everything:
-            assignment.expression = _with(weight, assignment)
-    reads = Counter(node for each in everything for node in each.reads)
-    reads.update(
-        each.otherwise for each in everything if each.condition == "training" and each.otherwise
-    )
-    names = {result: each.name for each in assignments for result in each.results}
-
-    def likely_name(node: Node) -> str:
-        return names.get(node) or next((each[0] for each in node.names.values()), "inputs")
-
-    kept: list[Assignment] = []
-    for assignment in everything:
-        for earlier in kept[::-1]:
-            result = earlier.results[0]
-            if result in assignment.reads and _may_merge(earlier, assignment, reads[result]):
-                joined = _with(earlier, assignment)
-                width = len(source(joined, likely_name)) + len(assignment.name or "")
-                is_item = assignment.expression == [result] or assignment.expression[0] == "{"
-                if width <= _MAX_WIDTH or is_item:
-                    assignment.expression = joined
-                    if assignment.otherwise is result:
-                        assignment.otherwise = earlier.otherwise
-                    kept.remove(earlier)
-                else:
-                    earlier.name = earlier.name or assignment.name
-        kept.append(assignment)
-    return kept
-
-
-def _with(earlier: Assignment, later: Assignment) -> Expression:
-    inner: Expression = ["(", *earlier.expression, ")"]
-    parts = (inner if part is earlier.results[0] else [part] for part in later.expression)
-    return [part for each in parts for part in each]
-
-
-def _may_merge(earlier: Assignment, later: Assignment, reads: int) -> bool:
-    is_alone = len(earlier.results) == reads == 1 and earlier.may_move
-    is_plain = not earlier.loop and not later.loop and earlier.condition == later.condition
-    is_returned = not later.results and later.expression == earlier.results
-    # A name that is assigned again at once says nothing. A layer keeps its line, but for a reshape.
-    is_renamed = earlier.name == later.name
-    is_passing = is_renamed and not (earlier.calls_layer or later.calls_layer)
-    if any(result.op == "Reshape" for result in later.results):
-        is_passing = is_renamed or not later.needs_line
-    return is_alone and is_plain and (is_returned or is_passing or not earlier.needs_line)

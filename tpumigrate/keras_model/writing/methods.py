@@ -8,9 +8,10 @@ from tpumigrate.keras_model.structure.definitions import Definition
 from tpumigrate.keras_model.structure.model import Model
 from tpumigrate.keras_model.translation import spelling
 from tpumigrate.keras_model.translation.spelling import RESERVED_VARIABLES, fresh, literal
-from tpumigrate.keras_model.writing.assignments import Assignment, Expression, assignments, merged
+from tpumigrate.keras_model.writing.assignments import Assignment, Expression, assignments
 from tpumigrate.keras_model.writing.bodies import Body
 from tpumigrate.keras_model.writing.constructors import Constructors
+from tpumigrate.keras_model.writing.merging import merged
 
 
 @dataclass

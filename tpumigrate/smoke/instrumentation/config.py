@@ -24,6 +24,7 @@ class Config:
     made_up_data: bool = False  # Generate records where input files are missing.
     support_names: list[str] = field(default_factory=list)  # The support package's names.
     own_folders: list[str] = field(default_factory=list)  # The user's folders with such a name.
+    float64: bool = False  # In trace mode, record all numbers in it, and not only some gradients.
     traced_in: str = ""  # In check mode, the scratch folder of the run that traced.
 
 

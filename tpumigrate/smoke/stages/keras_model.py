@@ -1,7 +1,9 @@
 """The Keras model: model_fn is traced, converted to Keras 3, checked, and only then saved."""
 
+import contextlib
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,15 +13,16 @@ from tpumigrate.files.writing import WriteError, write_changes
 from tpumigrate.keras_model import ownership
 from tpumigrate.smoke.failure import locate, located
 from tpumigrate.smoke.instrumentation.model_trace import files
-from tpumigrate.smoke.process import Event, Run
+from tpumigrate.smoke.process import Run
 from tpumigrate.smoke.trial import Job, StageFailed, StageSkipped, Trial
 
 if TYPE_CHECKING:
     from tpumigrate.keras_model.convert import Conversion
 
 TRACE = Job("keras_model", "Keras model, trace", "trace")
-CHECK = Job("keras_model", "Keras model, check", "check")
+TRACE_IN_FLOAT64 = replace(TRACE, title="Keras model, trace in float64", float64=True)
 
+_ROUNDING = 1e-2  # A difference in float32 up to this may come from rounding alone.
 _ERROR_LINES = 4
 _KEEP_HINT = f"With --smoke-keep, the scratch folder has the module as {files.MODULE}."
 
@@ -33,40 +36,69 @@ def check(trial: Trial) -> str:
     assert path
     try:
         conversion = _convert(trial, path)
-        (trial.runs[TRACE].folder / files.MODULE).write_text(conversion.source, "utf-8")
-        (trial.runs[TRACE].folder / files.INTERFACE).write_text(json.dumps(conversion.interface))
-        trial.queue(CHECK, first=True, traced_in=trial.require_success(TRACE).folder)
-        checked = trial.require_success(CHECK)
+        checked = _run_beside(TRACE, conversion, trial)
     except StageSkipped as limit:  # The module was asked for, so going without is a failure.
         raise _failed(str(limit)) from None
-    for broken in checked.events("broken"):
-        where = f"\nIn the module's line: {broken['source']}" if broken["source"] else ""
-        error = "\n".join(checked.with_real_paths(broken["error"]).splitlines()[:_ERROR_LINES])
-        raise _failed(f"the module does not run: {error}{where}", _KEEP_HINT)
-    comparisons = tuple(_comparison(event, trial) for event in checked.events("compared"))
+    comparisons = _without_rounding(_comparisons(checked, trial), conversion, trial)
     text = ownership.marked(conversion.source)
-    (finished,) = checked.events("finished")
     result = KerasModel(
         os.path.relpath(path),
         written=False,
         lines=text.count("\n"),
         variables=conversion.variables,
-        keras=finished["keras"],
+        keras=checked.events("finished")[0]["keras"],
         comparisons=comparisons,
         differences=conversion.differences,
     )
     trial.record(keras_model=result)
     for each in comparisons:
         if not each.matches:
-            raise _failed(
-                f"{each.worst} differs by {each.largest_difference:.2g} in {each.dtype}, and"
-                f" {each.tolerance:g} is allowed",
-                _KEEP_HINT,
-            )
+            raise _failed(f"{_difference(each)}, and {each.tolerance:g} is allowed", _KEEP_HINT)
     _save(path, text)
-    trial.record(keras_model=result.as_written())
+    trial.record(keras_model=replace(result, written=True))
     largest = max(each.largest_difference for each in comparisons if each.dtype != "bfloat16")
     return f"wrote {result.path}, {result.lines} lines; it is within {largest:.1g} of the original"
+
+
+def _run_beside(trace: Job, conversion: "Conversion", trial: Trial) -> Run:
+    """Check the module against the numbers that `trace` recorded."""
+    folder = trial.require_success(trace).folder
+    (folder / files.MODULE).write_text(conversion.source, "utf-8")
+    (folder / files.INTERFACE).write_text(json.dumps(conversion.interface))
+    job = replace(trace, title=trace.title.replace("trace", "check"), mode="check")
+    trial.queue(job, first=True, traced_in=folder)
+    run = trial.require_success(job)
+    for broken in run.events("broken"):
+        where = f"\nIn the module's line: {broken['source']}" if broken["source"] else ""
+        error = "\n".join(run.with_real_paths(broken["error"]).splitlines()[:_ERROR_LINES])
+        raise _failed(f"the module does not run: {error}{where}", _KEEP_HINT)
+    return run
+
+
+def _comparisons(run: Run, trial: Trial) -> tuple[Comparison, ...]:
+    found = []
+    for event in run.events("compared"):
+        gap, allowed = event["gap"], max(event.get("tolerance", 0), trial.options.tolerance)
+        found.append(
+            Comparison(event["what"], event["dtype"], gap, event["worst"], allowed, gap <= allowed)
+        )
+    return tuple(found)
+
+
+def _without_rounding(
+    comparisons: tuple[Comparison, ...], conversion: "Conversion", trial: Trial
+) -> tuple[Comparison, ...]:
+    """A deep model may miss the tolerance in float32 by rounding alone. Then float64 decides."""
+    missed = [each for each in comparisons if not each.matches]
+    if missed and all(e.dtype == "float32" and e.largest_difference < _ROUNDING for e in missed):
+        with contextlib.suppress(StageFailed, StageSkipped):  # A few ops have no float64.
+            comparisons = _comparisons(_run_beside(TRACE_IN_FLOAT64, conversion, trial), trial)
+            trial.note(f"The Keras model was checked in float64, since {_difference(missed[0])}.")
+    return comparisons
+
+
+def _difference(each: Comparison) -> str:
+    return f"{each.worst} differs by {each.largest_difference:.2g} in {each.dtype}"
 
 
 def _failed(error: str, hint: str | None = None) -> StageFailed:
@@ -93,14 +125,6 @@ def _place(run: Run, file: str, line: int) -> str:
     where = locate(run, [(file, line)])
     assert where
     return f"{Path(os.path.relpath(where.path, run.config.root)).as_posix()}:{where.line}"
-
-
-def _comparison(event: Event, trial: Trial) -> Comparison:
-    tolerance = max(event.get("tolerance", 0), trial.options.tolerance)
-    gap = event["gap"]
-    return Comparison(
-        event["what"], event["dtype"], gap, event["worst"], tolerance, gap <= tolerance
-    )
 
 
 def _save(path: Path, text: str) -> None:

@@ -27,8 +27,9 @@ def main(config: Config, events: EventLog) -> None:
     check = _Check(config.traced_in, events)
     keras.config.disable_traceback_filtering()
     try:
-        check.inference()
-        check.training()
+        with _same_noise():
+            check.inference()
+            check.training()
     except Exception as error:
         traceback.print_exc()
         lines = [
@@ -88,8 +89,8 @@ class _Check:
             worst = max(gaps, key=gaps.__getitem__)
             self._events.emit("compared", what=what, gap=gaps[worst], worst=worst, **more)
 
-    def _outputs(self, model: Any, expected: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
-        outputs = model.predict_on_batch(self._batch("x", "float32"))
+    def _outputs(self, model: Any, expected: dict[str, Any], dtype: str) -> dict[str, Any]:
+        outputs = model.predict_on_batch(self._batch("x", dtype))
         return {
             name: (outputs if key is None else outputs[key], expected[name])
             for name, key in self._interface["outputs"].items()
@@ -97,36 +98,34 @@ class _Check:
         }
 
     def inference(self) -> None:
-        expected = self._expected["outputs"]
-        with _same_noise():
-            model = self._load("float32")
-            outputs = self._outputs(model, expected)
-            self._compare("outputs", outputs, dtype="float32")
-            path = os.path.join(os.environ["TMPDIR"], "model.keras")
-            model.save(path)
-            again = self._outputs(keras.saving.load_model(path), expected)
-            pairs = {name: (again[name][0], outputs[name][0]) for name in outputs}
-            self._compare("outputs after saving and loading", pairs, dtype="float32")
-            if "loss" in expected:
-                model.compile()
-                loss = model.test_on_batch(self._batch("x", "float32"), self._batch("y", "float32"))
-                self._compare("loss", {"loss": (loss, expected["loss"])}, dtype="float32")
-            if self._expected["bfloat16"]:
-                pairs = self._outputs(self._load(None), self._expected["bfloat16"])
-                floats = {name: pair for name, pair in pairs.items() if pair[1].dtype.kind == "f"}
-                self._compare("outputs", floats, dtype="bfloat16", tolerance=BFLOAT16_TOLERANCE)
+        expected, dtype = self._expected["outputs"], self._expected["dtype"]
+        model = self._load(dtype)
+        outputs = self._outputs(model, expected, dtype)
+        self._compare("outputs", outputs, dtype=dtype)
+        path = os.path.join(os.environ["TMPDIR"], "model.keras")
+        model.save(path)
+        again = self._outputs(keras.saving.load_model(path), expected, dtype)
+        pairs = {name: (again[name][0], outputs[name][0]) for name in outputs}
+        self._compare("outputs after saving and loading", pairs, dtype=dtype)
+        if "loss" in expected:
+            model.compile()
+            loss = model.test_on_batch(self._batch("x", dtype), self._batch("y", dtype))
+            self._compare("loss", {"loss": (loss, expected["loss"])}, dtype=dtype)
+        if self._expected["bfloat16"]:
+            pairs = self._outputs(self._load(None), self._expected["bfloat16"], "float32")
+            floats = {name: pair for name, pair in pairs.items() if pair[1].dtype.kind == "f"}
+            self._compare("outputs", floats, dtype="bfloat16", tolerance=BFLOAT16_TOLERANCE)
 
     def training(self) -> None:
         """One step of gradient descent at a rate of 1 shows the gradients in the weights."""
         if "training_loss" not in self._expected:
             return
         dtype = self._expected["training_loss"].dtype.name
-        with _same_noise():
-            model = self._load(dtype)
-            before = [weight.numpy() for weight in model.weights]
-            model.compile(keras.optimizers.SGD(1.0))
-            loss = model.train_on_batch(self._batch("x", dtype), self._batch("y", dtype))
-            stepped = self._load(dtype, files.STEPPED)
+        model = self._load(dtype)
+        before = [weight.numpy() for weight in model.weights]
+        model.compile(keras.optimizers.SGD(1.0))
+        loss = model.train_on_batch(self._batch("x", dtype), self._batch("y", dtype))
+        stepped = self._load(dtype, files.STEPPED)
         pairs = {"loss": (loss, self._expected["training_loss"])}
         self._compare("training loss", pairs, dtype=dtype)
         gradients, means = {}, {}

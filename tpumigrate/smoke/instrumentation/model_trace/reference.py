@@ -33,15 +33,17 @@ def record(original: Original, traces: dict[str, Any], batch_size: int, folder: 
     means = {step["weights"].get("moving_mean") for step in steps}
     reference = _Reference(original, batch_size, variables, means)
     expected: dict[str, Any] = {"outputs": {}, "bfloat16": {}}
+    dtype = tf.float64 if original.call.harness.config.float64 else tf.float32
+    expected["dtype"] = dtype.name
     # The first mode's graph unpacks the batch for prediction.
     for mode in sorted(traces, key=lambda mode: mode != original.mode):
         with reference.built(mode, traces[mode][0]["unpacked"]) as built:
             if mode == MODES["train"]:
-                loss, stepped = _step(reference, built, by_batch)
+                loss, stepped = _step(reference, built, by_batch or dtype == tf.float64)
                 expected["training_loss"] = loss
                 _save(stepped, os.path.join(folder, files.STEPPED))
             else:
-                expected["outputs"].update(reference.run(built, built.outputs, tf.float32))
+                expected["outputs"].update(reference.run(built, built.outputs, dtype))
                 if any(step["dtype"] == "bfloat16" for step in steps):
                     expected["bfloat16"].update(reference.run(built, built.outputs, None))
     _save(reference.weights, os.path.join(folder, files.WEIGHTS))

@@ -1,0 +1,102 @@
+import pytest
+
+from tests.keras_model.tracing import converted, source_of
+from tpumigrate.keras_model.graph.nodes import CannotConvert
+
+
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [
+        (lambda batch: float(batch), "* ops.cast(ops.shape(x)[0], 'float32')"),
+        (lambda batch: 1 / batch, "* (1.0 / ops.cast(ops.shape(x)[0], 'float32'))"),
+        (lambda batch: batch // 2 + 1, "* (ops.shape(x)[0] // 2 + 1)"),
+        (lambda batch: 22.0, "* 22.0"),
+    ],
+)
+def test_a_number_that_follows_the_batch_size_is_read_from_a_tensor(number, expected):
+    def model_fn(t):
+        x = t.call(t.dense(t.feature("a", 3), 2), "x")
+        return t.op("Mul", x, t.constant(number(t.batch)))
+
+    assert expected in source_of(model_fn)
+
+
+def test_any_other_dependence_on_the_batch_size_is_refused_at_its_line():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        with t.block("scale", line=40):
+            return t.op("Mul", x, t.op("Const", shape=(), value=t.batch**0.5, line=7))
+
+    with pytest.raises(CannotConvert, match="depends on the batch size") as refusal:
+        converted(model_fn)
+    assert refusal.value.frames == [("model.py", 7), ("model.py", 40)]
+
+
+def test_an_op_without_a_translation_is_named():
+    with pytest.raises(CannotConvert, match=r"^While \(tf.while_loop\) has no translation"):
+        converted(lambda t: t.op("While", t.op("TensorListReserve", t.dense(t.feature("a", 3), 2))))
+
+
+def test_a_large_table_of_numbers_is_refused_and_a_causal_mask_is_not():
+    def adding(cell):
+        table = [[cell(row, column) for column in range(30)] for row in range(30)]
+        return lambda t: t.op("Mul", t.dense(t.feature("a", 3), 30), t.constant(table, (30, 30)))
+
+    assert "ops.tril(ops.ones((30, 30), 'float32'))" in source_of(
+        adding(lambda r, c: float(c <= r))
+    )
+    with pytest.raises(CannotConvert, match="a constant of 900 numbers"):
+        converted(adding(lambda row, column: row + column / 7))
+
+
+def test_a_constant_that_differs_between_the_modes_follows_training():
+    def model_fn(t):
+        return t.op("Mul", t.dense(t.feature("a", 3), 2), t.constant(0.5 if t.training else 2.0))
+
+    assert "* (0.5 if training else 2.0)" in source_of(model_fn)
+
+
+@pytest.mark.parametrize(("when_inferring", "flag"), [(False, "training"), (True, "True")])
+def test_dropout_follows_training_unless_the_original_always_applied_it(when_inferring, flag):
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        if t.training or when_inferring:
+            x = t.op("Dropout", x, rate=0.25, shared_axes=[], training=True)
+        return t.op("Tanh", x, line=9)
+
+    source = source_of(model_fn)
+    assert "layers.Dropout(0.25)" in source and f", training={flag})" in source
+    assert " if training else " not in source
+
+
+def test_a_batch_norm_that_is_fused_only_when_inferring_is_still_called_once():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        roles = ("gamma", "beta", "moving_mean", "moving_variance")
+        for role in roles:
+            t.weight(f"norm/{role}", 2)
+        settings = {"axis": -1, "momentum": 0.9, "epsilon": 0.001, "fused": not t.training}
+        x = t.op("BatchNormalization", x, training=t.training, **settings)
+        t.steps[x]["weights"] = {role: f"norm/{role}" for role in roles}
+        return x
+
+    assert source_of(model_fn).count("self.batch_norm(") == 1
+
+
+def test_weight_decay_by_hand_becomes_each_weights_regularizer():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        squares = t.op("L2Loss", t.steps[x]["inputs"][1], shape=())
+        error = t.op("Sum", x, t.constant([0, 1], [2], "int32"), shape=())
+        return x, t.op("AddV2", error, t.op("Mul", t.constant(0.02), squares))
+
+    source = source_of(model_fn)
+    assert "kernel_regularizer=regularizers.L2(0.01)" in source
+    assert "return ops.sum(y_pred) + sum(self.losses)" in source
+
+
+def test_a_mode_that_could_not_be_traced_is_listed_with_its_error_as_text():
+    error = 'no """ mode \\N here\x00'
+    result = converted(lambda t: t.dense(t.feature("a", 3), 2), refused={"infer": error})
+    assert result.differences == (f"model_fn does not predict: {error}",)
+    assert "no ''' mode \\N here" in compile(result.source, "model.py", "exec").co_consts[0]
