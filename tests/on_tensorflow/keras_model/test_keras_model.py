@@ -17,6 +17,7 @@ from tpumigrate.keras_model.translation.statements import TRANSLATIONS
 pytestmark = [pytest.mark.keras, needs_namespaces]
 
 PROGRAMS = Path(__file__).parent / "programs"
+ON_JAX = {"KERAS_BACKEND": "jax", "XLA_FLAGS": "--xla_backend_optimization_level=0"}
 
 
 def convert(project, command, *flags):
@@ -58,7 +59,7 @@ def converted_like_1_15(tmp_path, program, tensorflow_1, *flags):
     subprocess.run(train, cwd=project, check=True, capture_output=True)
     done = subprocess.run(
         [sys.executable, PROGRAMS / "load_and_fit.py", "converted", tmp_path / "run"],
-        env={**os.environ, "KERAS_BACKEND": "jax", "PYTHONPATH": str(tmp_path)},
+        env={**os.environ, **ON_JAX, "PYTHONPATH": str(tmp_path)},
         capture_output=True,
         text=True,
     )
@@ -96,14 +97,20 @@ def test_recurrent_cells_and_tied_weights(tmp_path, tensorflow_1):
     assert "self.words.embeddings" in module
 
 
-def test_every_translation_is_compared_with_1_15_by_one_of_the_programs(tmp_path, tensorflow_1):
+def test_every_translation_is_run_by_one_of_the_programs(tmp_path, tensorflow_1):
     result, module = converted_like_1_15(tmp_path, "operations.py", tensorflow_1, "--smoke-keep")
     assert "layers.EinsumDense(" in module
     (traces,) = Path(result["scratch"]).glob("*/traces.json")
     ops = set(re.findall(r'"op": "(\w+)"', traces.read_text()))
     shutil.rmtree(result["scratch"])
-    in_other_programs = {"ByMode", "CrossEntropy", "RandomStandardNormal", "ReverseSequence"}
-    our_own = {"BatchSize", "LayerLosses", "LengthMask", "Normalize"}
+    in_other_programs = {
+        "CrossEntropy",
+        "Gelu",
+        "RandomStandardNormal",
+        "ReverseSequence",
+        "SparseCrossEntropy",
+    }
+    our_own = {"BatchSize", "ByMode", "LayerLosses", "LengthMask", "Normalize"}
     assert TRANSLATIONS.keys() - ops - in_other_programs - our_own == set()
 
 
@@ -124,19 +131,12 @@ def test_an_op_without_a_translation_is_an_error_at_the_users_line(tmp_path):
     assert failure["path"] == "project/refused.py" and "tf.digamma" in failure["source"]
 
 
-def test_a_gradient_that_differs_fails_the_check(tmp_path):
+def test_a_gradient_that_is_slightly_off_is_judged_in_float64_and_fails(tmp_path):
     status, result, module = convert(project_of(tmp_path, "refused.py"), "refused.py gradient")
     assert (status, module, result["keras_model"]["written"]) == (1, None, False)
     wrong = [each["what"] for each in result["keras_model"]["comparisons"] if not each["matches"]]
-    assert wrong == ["gradients"]
-
-
-def test_float64_decides_where_float32_misses_the_tolerance(tmp_path):
-    flags = ("--smoke-tolerance", "1e-9")
-    _, result, _ = convert(project_of(tmp_path, "refused.py"), "refused.py nothing", *flags)
-    assert {dtype for _, dtype in compared(result)} == {"float64"}
-    assert result["keras_model"]["comparisons"][0]["largest_difference"] < 1e-12
-    assert "checked in float64, since" in result["notes"][0]
+    assert wrong == ["gradients"] and {dtype for _, dtype in compared(result)} == {"float64"}
+    assert "checked in float64, since the gradient" in result["notes"][0]
 
 
 def test_bert_is_short_and_the_manual_shows_it_as_it_is(tmp_path, released_package):

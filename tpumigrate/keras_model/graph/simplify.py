@@ -63,9 +63,9 @@ def _see_drop_connect(node: Node) -> None:
     """`x / keep * floor(keep + uniform)` is dropout, with one draw for many elements."""
     if node.op == "Mul":
         for scaled, mask in (node.inputs, node.inputs[::-1]):
-            if scaled.op in ("RealDiv", "Div"):
+            if scaled.op == "RealDiv":
                 _as_dropout(node, scaled.inputs[0], mask, number_in(scaled.inputs[1]))
-    elif node.op in ("RealDiv", "Div") and node.inputs[0].op == "Mul":
+    elif node.op == "RealDiv" and node.inputs[0].op == "Mul":
         factors, keep = node.inputs[0].inputs, number_in(node.inputs[1])
         for x, mask in (factors, factors[::-1]):
             _as_dropout(node, x, mask, keep)

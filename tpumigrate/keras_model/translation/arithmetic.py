@@ -39,8 +39,6 @@ _FUNCTIONS = {
     "Swish": "silu",
     "StopGradient": "stop_gradient",
     "ZerosLike": "zeros_like",
-    "OnesLike": "ones_like",
-    "ClipByValue": "clip",
 }
 _REDUCTIONS = ("Sum", "Mean", "Max", "Min", "Prod", "Any", "All")
 
@@ -103,10 +101,6 @@ def _softmax(name: str) -> Translation:
     return translate
 
 
-def _divide(o: Operands) -> str:
-    return f"{o[0]} {'//' if 'int' in str(o.node.dtype) else '/'} {o[1]}"
-
-
 TRANSLATIONS: dict[str, Translation] = {
     **{op: _operator(sign) for op, sign in OPERATORS.items()},
     **{op: _function(name) for op, name in _FUNCTIONS.items()},
@@ -118,7 +112,6 @@ TRANSLATIONS: dict[str, Translation] = {
     "BiasAdd": _bias_add,
     "Cast": lambda o: f"ops.cast({o[0]}, {o.dtype(o.node.dtype)})",
     "Cumsum": _cumsum,
-    "Div": _divide,
     "Einsum": lambda o: (
         f"ops.einsum({o.whole(o.attrs['equation'], 'equation')},"
         f" {', '.join(map(o.tensor, o.node.inputs))})"

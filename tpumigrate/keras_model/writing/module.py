@@ -1,6 +1,7 @@
 """Put the module together, and format it."""
 
 import ast
+import math
 import re
 import subprocess
 import sys
@@ -54,10 +55,14 @@ def write_module(model: Model, interface: Interface, name: str, about: About) ->
 
 
 def _inputs(interface: Interface) -> str:
+    # JAX cannot split a batch of unknown size, so such a model is built on one that it can.
+    parts = math.lcm(*(node.rows.denominator for node in interface.model if node.rows))
+    batch = f", batch_size={parts}" if parts > 1 else ""
+
     def declared(node: Node) -> str:
         dtype = "float32" if node.dtype == "bfloat16" else node.dtype
         if node.rows:
-            return f"keras.Input({literal((node.shape or ())[1:])}, dtype={dtype!r})"
+            return f"keras.Input({literal((node.shape or ())[1:])}{batch}, dtype={dtype!r})"
         return f"keras.Input(batch_shape={literal(node.shape)}, dtype={dtype!r})"
 
     read = {source for node in interface.model for source in node.inputs}

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import traceback
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -119,6 +120,10 @@ def _convert(trial: Trial, path: Path) -> "Conversion":
     except CannotConvert as error:
         failure = _failed(run.with_real_paths(str(error))).failure
         raise StageFailed(located(failure, run, error.frames)) from None
+    except Exception as error:  # The migration and its other stages are still worth reporting.
+        fault = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(fault.filename).name}:{fault.lineno}"
+        raise _failed(f"a fault in tpumigrate, at {place}: {error!r}") from None
 
 
 def _place(run: Run, file: str, line: int) -> str:

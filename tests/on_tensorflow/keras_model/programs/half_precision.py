@@ -1,7 +1,11 @@
 """A bfloat16 scope, over batches that are transposed for a TPU's infeed."""
 
+import importlib
+
 import numpy as np
 import tensorflow as tf
+
+gelu = importlib.import_module("tensorflow").nn.gelu  # Only TensorFlow 2 has it.
 
 
 def input_fn(params):
@@ -19,7 +23,7 @@ def model_fn(features, labels, mode, params):
         x = tf.layers.conv2d(features, 4, 3)
         x = tf.layers.batch_normalization(x, training=is_training)
         x = tf.reduce_mean(x, [1, 2]) * tf.get_variable("gain", [4], tf.bfloat16)
-        logits = tf.cast(tf.layers.dense(x, 3), tf.float32)
+        logits = gelu(tf.cast(tf.layers.dense(x, 3), tf.float32))
     if mode == tf.estimator.ModeKeys.PREDICT:
         return tf.contrib.tpu.TPUEstimatorSpec(mode, predictions=logits)
     seen = tf.get_variable("seen", [], initializer=tf.ones_initializer(), trainable=False)

@@ -39,11 +39,12 @@ def reductions(x, ids):
     mean, variance = tf.nn.moments(x, [1], keep_dims=True)
     found["moments"] = tf.nn.softmax((x - mean) * variance, axis=1) + tf.nn.l2_loss(x)
     found["top"], found["top_places"] = tf.nn.top_k(x, 2)
+    found["matrices"] = tf.matmul(x[:, 0], x[0], transpose_b=True)
     found["products"] = tf.tensordot(tf.matmul(x, x, transpose_b=True), x[0], [[1], [0]])
     return found
 
 
-def indexing(x, ids):
+def indexing(x, ids, scales):
     size = x.shape.as_list()[0]
     first, rest = tf.split(x, [1, -1], 1)
     return {
@@ -55,6 +56,7 @@ def indexing(x, ids):
         "gather": tf.gather(x, ids[0], axis=2) + tf.gather(x, [0, 5], axis=2),
         "batch_gather": tf.gather(x, ids, batch_dims=1),
         "gather_nd": tf.gather_nd(x, tf.stack([tf.range(size, dtype=tf.int64), ids[:, 0]], 1)),
+        "picked": tf.gather(scales, ids),
         "one_hot": tf.one_hot(ids, 4, 0.9, 0.1, axis=1),
         "pads": tf.pad(x, [[0, 0], [1, 2], [0, 0]], "REFLECT")[:, 1:]
         + tf.pad(x, [[0, 0], [1, 1], [0, 0]], constant_values=2),
@@ -65,10 +67,26 @@ def indexing(x, ids):
     }
 
 
+def any_length(x):
+    x = tf.placeholder_with_default(x, [x.shape[0], None, 6])
+    shape = tf.shape(x)
+    rows = tf.reshape(x, tf.concat([shape[:1], [shape[1] * 2, 3]], 0))
+    padded = tf.pad(
+        tf.expand_dims(tf.transpose(rows, [0, 2, 1]), 1), [[0, 0], [1, 0], [0, 0], [0, 0]]
+    )
+    ones = tf.ones_like(x) + tf.zeros_like(x)
+    return {"padded": padded, "per_element": ones / tf.cast(tf.size(x[0]), tf.float32)}
+
+
 def images(x):
     image, kernel = x[..., None], x[0, :2, :2, None, None]
     scale, offset = x[0, 0, :1], x[0, 1, :1]
+    size = x.shape.as_list()[0]
     return {
+        "conv1d": tf.nn.conv1d(x, tf.reshape(x[0], [2, 6, 2]), 1, "VALID"),
+        "conv3d": tf.nn.conv3d(image[..., None], kernel[:, :, None], [1] * 5, "SAME"),
+        "separable": tf.nn.separable_conv2d(image, kernel, kernel[:1, :1], [1] * 4, "VALID"),
+        "transposed": tf.nn.conv2d_transpose(image, kernel, [size, 8, 12, 1], 2),
         "conv": tf.nn.conv2d(image, kernel, 2, "SAME")
         + tf.nn.depthwise_conv2d(image, kernel, [1, 2, 2, 1], "SAME"),
         "nearest": tf.image.resize_nearest_neighbor(image, [8, 6]),
@@ -79,17 +97,21 @@ def images(x):
     }
 
 
-def network(features, labels, _is_training):
+def network(features, labels, is_training):
     weights = tf.get_variable("heads", [6, 2, 3], initializer=tf.random_normal_initializer(0, 0.5))
     x = tf.reshape(tf.einsum("btd,dhk->bthk", features["x"], weights), [-1, 4, 6])
     x, ids = 0.9 * tf.tanh(tf.layers.dense(x, 6)), features["ids"]
+    scales = tf.get_variable("scales", [4], use_resource=True)
     if labels is None:
         return {
             **elementwise(x, features["x"] + 1),
             **reductions(x, ids),
-            **indexing(x, ids),
+            **indexing(x, ids, scales),
             **images(x),
+            **any_length(x),
         }, None
+    if is_training:
+        x += 0.1 * tf.random_uniform([4, 6]) * tf.truncated_normal([6])
     targets = tf.one_hot(labels, 6)
     loss = tf.losses.sigmoid_cross_entropy(targets, x[:, 0], features["x"][:, 0, :1])
     loss += tf.losses.huber_loss(targets, x[:, 1], reduction=tf.losses.Reduction.MEAN)

@@ -14,14 +14,13 @@ def batch(size):
 
 
 @tf.custom_gradient
-def reverse_gradient(x):
-    return tf.identity(x), tf.negative
+def magnify_gradient(x):
+    return tf.identity(x), lambda upstream: 1.001 * upstream
 
 
 def network(features, labels, _is_training):
     x = tf.layers.dense(features["x"], 2)
-    x = tf.digamma(x + 9) if fault == "op" else tf.erf(tf.layers.dense(tf.exp(x), 2))
-    x = reverse_gradient(x) if fault == "gradient" else x
+    x = tf.digamma(x + 9) if fault == "op" else magnify_gradient(x)
     return x, None if labels is None else tf.losses.mean_squared_error(labels, x)
 
 

@@ -11,7 +11,15 @@ from tensorflow import Variable  # The base class, which compat.v1's is not.
 
 from .call_tree import CallTree, LibraryCall, Site
 
-_PASS_THROUGH = ("Identity", "ReadVariableOp", "EnsureShape", "CheckNumerics", "Print", "Snapshot")
+_PASS_THROUGH = (
+    "Identity",
+    "ReadVariableOp",
+    "EnsureShape",
+    "CheckNumerics",
+    "Print",
+    "Snapshot",
+    "PlaceholderWithDefault",
+)
 _VARIABLES = ("VarHandleOp", "VariableV2")
 GET_VARIABLE = ("variable_scope.py", "_get_single_variable")
 
