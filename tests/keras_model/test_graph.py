@@ -1,7 +1,13 @@
+import ast
+import statistics
+from types import SimpleNamespace
+
 import pytest
 
 from tests.keras_model.tracing import converted, source_of
 from tpumigrate.keras_model.graph.nodes import CannotConvert
+
+TWO_CORES = SimpleNamespace(num_replicas_in_sync=2)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +98,38 @@ def test_weight_decay_by_hand_becomes_each_weights_regularizer():
 
     source = source_of(model_fn)
     assert "kernel_regularizer=regularizers.L2(0.01)" in source
-    assert "return ops.sum(y_pred) + sum(self.losses)" in source
+    assert "return (ops.sum(y_pred) + sum(self.losses)) / cores" in source
+
+
+@pytest.mark.parametrize(("model", "share"), [({}, 6), ({"distribute_strategy": TWO_CORES}, 3)])
+def test_each_core_of_a_strategy_returns_its_share_of_the_loss(model, share):
+    tree = ast.parse(source_of(lambda t: t.dense(t.feature("a", 3), 2)))
+    (method,) = (node for node in ast.walk(tree) if getattr(node, "name", "") == "compute_loss")
+    names = {"ops": statistics}
+    exec(ast.unparse(method), names)
+    assert names["compute_loss"](SimpleNamespace(**model), None, None, [4, 8]) == share
+
+
+def test_a_learning_rate_among_the_metrics_inputs_is_no_output_of_the_model():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        t.outputs["metrics/logits"] = x
+        t.outputs["metrics/rate"] = t.op("Exp", t.weight("global_step"))
+        return x
+
+    result = converted(model_fn, refused={"infer": "no labels"})
+    assert result.interface["outputs"] == {"metrics/logits": "logits"}
+    assert "global_step" not in result.source
+
+
+def test_a_partitioned_variable_is_refused_since_a_checkpoint_has_it_whole():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        t.variables["dense/kernel"]["partitioned"] = True
+        return x
+
+    with pytest.raises(CannotConvert, match="dense/kernel is part of a partitioned variable"):
+        converted(model_fn)
 
 
 def test_a_mode_that_could_not_be_traced_is_listed_with_its_error_as_text():

@@ -104,4 +104,27 @@ def test_an_initializer_is_told_from_its_distribution(initial, expected):
 
 def test_an_initializer_that_cannot_be_told_is_listed():
     result = converted(lambda t: t.dense(t.feature("a", 4), 7, initial={"kind": "unknown"}))
-    assert "dense/kernel start from another initializer" in result.differences[0]
+    assert "another initializer draws dense/kernel" in result.differences[0]
+
+
+def test_layers_that_the_user_named_apart_are_not_made_a_list():
+    def model_fn(t):
+        return t.dense(t.dense(t.feature("a", 4), 2, "reduce", line=2), 4, "expand", line=2)
+
+    assert "self.expand(self.reduce(" in source_of(model_fn)
+
+
+def test_blocks_outside_a_loop_keep_the_numbers_of_their_scopes():
+    def model_fn(t):
+        x = t.feature("a", 4)
+        for number in (2, 3):
+            with t.block(f"fire{number}", "scope"):
+                x = block(t, x, 2)
+        return x
+
+    assert "self.fire3(self.fire2(" in source_of(model_fn)
+
+
+def test_a_long_name_in_the_list_of_layers_stays_on_its_line():
+    model_fn = stack_of(*[[2]] * 8, scope=lambda index: f"{'long' * 15}_{index * index}")
+    assert "_stack[7].outer,\n" in converted(model_fn).source

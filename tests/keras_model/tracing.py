@@ -115,7 +115,7 @@ class Trace:
 def converted(model_fn, refused=None):
     """`model_fn(trace)` returns its predictions, or them and its loss."""
     traces = {}
-    for mode in ("train", "eval", "infer"):
+    for mode in (mode for mode in ("train", "eval", "infer") if mode not in (refused or {})):
         for batch in (22, 26):
             trace = Trace(mode, batch)
             with trace.block("model_fn"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tpumigrate.keras_model.graph import batch_size, modes, regularizers, simplify
-from tpumigrate.keras_model.graph.interface import split
+from tpumigrate.keras_model.graph.interface import drop_other_metric_inputs, split
 from tpumigrate.keras_model.graph.traces import Traces
 from tpumigrate.keras_model.structure.model import fold_model
 from tpumigrate.keras_model.translation import initializers, stock_layers
@@ -27,6 +27,7 @@ def convert(recorded: dict[str, Any], name: str, locate: notes.Locate) -> Conver
     for each in graphs.values():
         simplify.simplify(each)
     graph = modes.merge(graphs)
+    drop_other_metric_inputs(graph)
     regularizers.move_to_variables(graph)
     initializers.choose(graph.variables.values())
     stock_layers.recognize(graph)

@@ -99,7 +99,7 @@ def test_recurrent_cells_and_tied_weights(tmp_path, tensorflow_1):
 
 def test_every_translation_is_run_by_one_of_the_programs(tmp_path, tensorflow_1):
     result, module = converted_like_1_15(tmp_path, "operations.py", tensorflow_1, "--smoke-keep")
-    assert "layers.EinsumDense(" in module
+    assert "layers.EinsumDense(" in module and result["keras_model"]["differences"] == []
     (traces,) = Path(result["scratch"]).glob("*/traces.json")
     ops = set(re.findall(r'"op": "(\w+)"', traces.read_text()))
     shutil.rmtree(result["scratch"])
@@ -120,6 +120,8 @@ def test_bfloat16_packed_batches_and_updates_by_hand(tmp_path):
     assert {("outputs", "bfloat16"), ("gradients", "float64")} < set(compared(result))
     differences = " ".join(result["keras_model"]["differences"])
     for text in ("does not assign to seen", "batch first", "never updated the batch norm"):
+        assert text in differences
+    for text in ("constraints on dense/bias", "not those of the loss", "number of cores"):
         assert text in differences
 
 

@@ -51,16 +51,24 @@ def _nested(inputs: dict[Key, Node]) -> Any:
     return names.get(None) or names or None
 
 
+def _computed_from(graph: Graph, inputs: str) -> set[Node]:
+    return graph.descendants(lambda node: node.op == "Input" and _name(node).startswith(inputs))
+
+
+def drop_other_metric_inputs(graph: Graph) -> None:
+    """Only the network's own results are returned: not the labels, nor the learning rate."""
+    results = graph.descendants(lambda node: bool(node.weights)) & _computed_from(graph, "features")
+    results -= _computed_from(graph, "labels")
+    outputs = graph.outputs.items()
+    graph.outputs = {k: n for k, n in outputs if n in results or not k.startswith("metrics")}
+    graph.tidy()
+
+
 def split(graph: Graph) -> Interface:
-    from_labels = graph.descendants(lambda n: n.op == "Input" and _name(n).startswith("labels"))
+    from_labels = _computed_from(graph, "labels")
     learned = graph.descendants(lambda node: bool(node.weights))
     loss = graph.outputs.get("loss")
-    returned = {
-        name: node
-        for name, node in graph.outputs.items()
-        if name.startswith("predictions")
-        or (name.startswith("metrics") and node in learned and node not in from_labels)
-    }
+    returned = {name: node for name, node in graph.outputs.items() if name != "loss"}
     for_loss = ancestors([loss] if loss else [])
 
     def is_network(node: Node) -> bool:

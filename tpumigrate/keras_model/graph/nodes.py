@@ -41,6 +41,7 @@ class Variable:
     initial: dict[str, Any]  # How its first value is drawn.
     attribute: str | None  # Of the user's object, if one holds its layer.
     averaged: bool  # Whether an ExponentialMovingAverage follows it.
+    partitioned: bool = False  # Whether it is one part of a variable.
     initializer: Any = None
     penalties: dict[str, float] = field(default_factory=dict)  # The factors of l1 and l2.
 

@@ -40,11 +40,14 @@ def _same_value(node: Node, learned: set[Node]) -> Node | None:
     if node.op == first.op == "Transpose" and last.is_constant and first.inputs[1].is_constant:
         order = [first.inputs[1].value[axis] for axis in last.value]
         return first.inputs[0] if order == sorted(order) else None
+    if (node.op, first.op) == ("Squeeze", "ExpandDims") and None not in (node.shape or [None]):
+        return first.inputs[0] if node.shape == first.inputs[0].shape else None
     passes = {
         "AddN": len(node.inputs) == 1,
         "Cast": node.dtype == first.dtype,
         "CrossReplicaSum": True,
         "Dropout": node.attrs.get("rate") == 0,
+        **dict.fromkeys(("Mean", "Sum"), first.shape == ()),
         "StopGradient": node not in learned,
         "Reshape": node.shape == first.shape and None not in (node.shape or [None]),
     }

@@ -6,7 +6,7 @@ other and to `blocks` by their position, the `outputs` among them, and the `vari
 
 from typing import Any
 
-from tpumigrate.keras_model.graph.nodes import Block, Graph, Node, Path, Variable
+from tpumigrate.keras_model.graph.nodes import Block, CannotConvert, Graph, Node, Path, Variable
 
 TRAIN, EVALUATE, PREDICT = "train", "eval", "infer"
 
@@ -73,4 +73,8 @@ class Traces:
         if node.op == "Weight":
             variable = node.weights[""] = self._variables[node.attrs["name"]]
             node.shape, node.dtype = variable.shape, variable.dtype
+        for variable in node.weights.values():
+            if variable.partitioned:  # A checkpoint has neither the names nor the shapes of parts.
+                why = "is part of a partitioned variable: run without the partitioner"
+                raise CannotConvert(f"{variable.name} {why}", node.frames)
         return node

@@ -1,5 +1,6 @@
 """A class or a function of the module: what the runs of one variant have in common."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -47,7 +48,7 @@ class Definition:
         taken = set(self.parameters.names)
         if self.is_layer:
             _name_repeated_formulas(self.lines, taken)
-        _name_attributes(self.lines, taken)
+        _name_attributes(self.lines, taken, runs_once=len(variant.fits) == 1)
 
     @property
     def is_layer(self) -> bool:
@@ -191,7 +192,7 @@ def _name_repeated_formulas(lines: list[Line], taken: set[str]) -> None:
             slot.attribute = name
 
 
-def _name_attributes(lines: list[Line], taken: set[str]) -> None:
+def _name_attributes(lines: list[Line], taken: set[str], runs_once: bool) -> None:
     first: dict[Hashable, Line] = {}
     for line in lines:
         if member := line.statement.member:
@@ -200,11 +201,20 @@ def _name_attributes(lines: list[Line], taken: set[str]) -> None:
     counts, numbers = Counter(wanted.values()), Counter[str]()
     for line, name in wanted.items():
         numbers[name] += 1
-        line.attribute = fresh(f"{name}_{numbers[name]}" if counts[name] > 1 else name, taken)
+        if counts[name] > 1:
+            name = (runs_once and _numbered_scope(line, name)) or f"{name}_{numbers[name]}"
+        line.attribute = fresh(name, taken)
         taken.add(line.attribute)
     for line in lines:
         if member := line.statement.member:
             line.attribute = first[member.identity].attribute
+
+
+def _numbered_scope(line: Line, name: str) -> str | None:
+    """The user's own number, as in fire2, since another would mislead."""
+    assert line.statement.member
+    scope = snake_case(line.statement.member.scope.rpartition("/")[2])
+    return scope if re.fullmatch(rf"{name}_?\d+", scope) else None
 
 
 def _attribute(member: Member | None, taken: set[str]) -> str:

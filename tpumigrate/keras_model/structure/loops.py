@@ -61,8 +61,15 @@ def _same_sharing(run: list[Statement], layers: Counter[Hashable]) -> bool:
     """A loop calls one layer again and again, or each of a list that nothing else calls."""
     if not run[0].member:
         return run[0].function is not None
+    stock = (each.member for each in run if each.member and each.member.parts is None)
+    if len({_unnumbered(member.name) for member in stock if member.is_named}) > 1:
+        return False  # The user's names, such as reduce and expand, say more than a list would.
     identities = [statement.member.identity for statement in run if statement.member]
     return len(set(identities)) == 1 or all(layers[identity] == 1 for identity in identities)
+
+
+def _unnumbered(name: str) -> str:
+    return name.rstrip("0123456789_")
 
 
 def _loop(run: list[Statement], carried: int | None) -> Statement:
@@ -70,6 +77,6 @@ def _loop(run: list[Statement], carried: int | None) -> Statement:
     members = [statement.member for statement in run if statement.member]
     if len(run) > 1 and len({member.identity for member in members}) <= 1:
         return replace(loop, turns=len(run))
-    name = members[0].name.rstrip("0123456789_")
+    name = _unnumbered(members[0].name)
     name = name if name.endswith("s") else f"{name}_stack"
     return replace(loop, member=Member(name, members[0].construction, True, stack=members))

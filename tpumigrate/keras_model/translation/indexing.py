@@ -122,6 +122,20 @@ def _band(o: Operands) -> str:
     return code if above < 0 else f"ops.tril({code}, {o.literal(above, 'diagonal')})"
 
 
+def _diagonal_matrix(o: Operands) -> str:
+    diagonal, *settings = o.node.inputs
+    if [each.value for each in settings] != [0, -1, -1, 0] or not diagonal.shape:
+        o.node.refuse("has no translation unless the matrix is square, and zero off its diagonal")
+    size = diagonal.shape[-1]
+    if size is None or (diagonal.rank == 1 and diagonal.rows):
+        length = f"ops.shape({o[0]})[-1]"
+    else:
+        length = o.literal(size, "size")
+    eye = f"ops.eye({length}, dtype={o.dtype(o.node.dtype)})"
+    is_ones = diagonal.op == "Fill" and number_in(diagonal.inputs[1]) == 1 and diagonal.rank == 1
+    return eye if is_ones else f"{o[0]}[..., None] * {eye}"
+
+
 def _reverse_sequence(o: Operands) -> str:
     if (o.attrs["batch_dim"], o.attrs["seq_dim"]) != (0, 1):
         o.node.refuse("has no translation unless the batch comes first, and time second")
@@ -165,6 +179,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "GatherNd": _gather_nd,
     "GatherV2": _gather,
     "MatrixBandPart": _band,
+    "MatrixDiagV3": _diagonal_matrix,
     "MirrorPad": _pad,
     "OneHot": _one_hot,
     "Pack": _join("stack", None),

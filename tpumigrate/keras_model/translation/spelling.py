@@ -11,7 +11,7 @@ from tpumigrate.keras_model.translation.code import Source
 
 _MODULE_NAMES = """Counter Model POLICY SCOPES build cell_weights checkpoint_parts initializers
     keras np layers load_checkpoint ops regularizers reverse_sequence warnings"""
-_IN_METHODS = "self training layer kwargs range sum float super l"
+_IN_METHODS = "self training layer kwargs range sum float super l cores strategy"
 RESERVED_VARIABLES = frozenset({*keyword.kwlist, *_MODULE_NAMES.split(), *_IN_METHODS.split()})
 # Those of keras.Model and keras.Layer.
 _KERAS_ATTRIBUTES = """activity_regularizer add_loss add_variable add_weight autocast built call

@@ -52,7 +52,8 @@ def _may_merge(earlier: Assignment, later: Assignment, reads: int) -> bool:
         return False
     if earlier.loop or later.loop or earlier.condition != later.condition:
         return False
-    if not earlier.needs_line or (not later.results and later.expression == earlier.results):
+    is_all_returned = not later.results and later.expression[:1] == later.reads == earlier.results
+    if not earlier.needs_line or is_all_returned:
         return True
     # A name that is only assigned again says nothing. A layer keeps its line, but for a reshape.
     if any(result.op == "Reshape" for result in later.results):

@@ -65,7 +65,9 @@ class Methods:
         )
 
     def compute_loss(self, method: Definition) -> list[str]:
-        return self._body(method, _method_arguments(method), [*method.variant.outputs]).lines()
+        """The template sets `cores`. Each returns its share, as Keras's own losses do."""
+        share: Expression = [*method.variant.outputs, " / cores"]
+        return self._body(method, _method_arguments(method), share).lines()
 
     def _body(self, definition: Definition, inputs: dict[Node, str], returned: Expression) -> Body:
         lines = assignments(definition, self.names, self.constructors)

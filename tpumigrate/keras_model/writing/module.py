@@ -44,6 +44,9 @@ def write_module(model: Model, interface: Interface, name: str, about: About) ->
         "is_mixed": model.is_mixed,
         "tables": tables,
         "listed": saved.listed,
+        "has_long_names": any(
+            len(f'        "{k}": {v},') > _WIDTH for k, v in saved.listed.items()
+        ),
         "forget_bias": max(model.forget_biases, default=0),
         "has_averages": any(variable.averaged for variable in whole.variables),
     }

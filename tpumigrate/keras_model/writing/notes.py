@@ -10,13 +10,20 @@ from tpumigrate.keras_model.graph.traces import EVALUATE, PREDICT, TRAIN, Traces
 Locate = Callable[[str, int], str]  # From a traced file and line to the user's own "path:line".
 
 _SIDE_EFFECTS = {
+    "objective": (
+        "The gradients at {places} are not those of the loss that model_fn returns, which is what"
+        " `fit` minimizes."
+    ),
+    "constraint": "The constraints on {subjects} are left out.",
+    "cores": "model_fn asks for the number of cores at {places}, and was traced on one.",
     "assertion": "The assertions at {places} are not made.",
     "summary": "The summaries and prints at {places} are left out.",
     "update": "The updates at {places} are not made, so training does not assign to {subjects}.",
 }
+_HOOKS = ("training_hooks", "training_chief_hooks", "evaluation_hooks", "prediction_hooks")
 _EXTRAS = {
     "host_call": "The host_call is left out: use a callback.",
-    "training_hooks": "The training hooks are left out: use callbacks.",
+    **dict.fromkeys(_HOOKS, "The hooks are left out: use callbacks."),
     "eval_metrics": "The metrics are left out: give `compile` yours.",
     "eval_metric_ops": "The metrics are left out: give `compile` yours.",
 }
@@ -122,7 +129,7 @@ def _of_weights(traces: Traces, graph: Graph, locate: Locate) -> Iterator[str]:
     if "global_step" in graph.variables:
         yield "The model reads global_step, which is now a weight that nothing counts up."
     if unknown := [variable.name for variable in variables if variable.initializer is None]:
-        yield f"Without a checkpoint, {_some(unknown)} start from another initializer."
+        yield f"Without a checkpoint, another initializer draws {_some(unknown)}."
     grus = [node for node in graph.nodes if "candidate_kernel" in node.weights]
     if any(n.weights["gate_kernel"].initial != n.weights["candidate_kernel"].initial for n in grus):
         yield "Without a checkpoint, a GRU's candidate starts from the initializer of its gates."

@@ -22,14 +22,17 @@ def model_fn(features, labels, mode, params):
     with tf.contrib.tpu.bfloat16_scope():
         x = tf.layers.conv2d(features, 4, 3)
         x = tf.layers.batch_normalization(x, training=is_training)
-        x = tf.reduce_mean(x, [1, 2]) * tf.get_variable("gain", [4], tf.bfloat16)
-        logits = gelu(tf.cast(tf.layers.dense(x, 3), tf.float32))
+        gain = tf.get_variable("gain", [4], tf.bfloat16, partitioner=tf.fixed_size_partitioner(2))
+        x = tf.layers.dense(tf.reduce_mean(x, [1, 2]) * gain, 3, bias_constraint=tf.abs)
+        logits = gelu(tf.cast(x, tf.float32))
     if mode == tf.estimator.ModeKeys.PREDICT:
         return tf.contrib.tpu.TPUEstimatorSpec(mode, predictions=logits)
     seen = tf.get_variable("seen", [], initializer=tf.ones_initializer(), trainable=False)
     loss = tf.losses.sparse_softmax_cross_entropy(labels, logits) * seen
     optimizer = tf.contrib.tpu.CrossShardOptimizer(tf.train.AdamOptimizer())
-    train_op = tf.group(optimizer.minimize(loss, tf.train.get_global_step()), seen.assign_add(1))
+    objective = loss + tf.reduce_mean(logits) / params["context"].num_replicas
+    step = optimizer.minimize(objective, tf.train.get_global_step())
+    train_op = tf.group(step, seen.assign_add(1))
     return tf.contrib.tpu.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
 
 

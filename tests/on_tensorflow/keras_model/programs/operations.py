@@ -61,6 +61,7 @@ def indexing(x, ids, scales):
         "pads": tf.pad(x, [[0, 0], [1, 2], [0, 0]], "REFLECT")[:, 1:]
         + tf.pad(x, [[0, 0], [1, 1], [0, 0]], constant_values=2),
         "band": tf.matrix_band_part(x, 1, 2) * np.tril(np.ones((1, 4, 6), "f")),
+        "diagonals": tf.matrix_diag(x[:, 0]) - tf.eye(6) + tf.eye(size)[:, :1, None],
         "flipped": tf.reverse(tf.tile(x, [1, 2, 1]), [1]),
         "broadcast": tf.broadcast_to(tf.squeeze(first)[:, None], [size, 3, 6]) + tf.fill([6], 3.0),
         "by_batch": x / size + np.ones((size, 1, 1), "f") + [1.0, 2.0, 4.0, 8.0, 1.0, 0.5],

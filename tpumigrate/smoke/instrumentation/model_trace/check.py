@@ -100,12 +100,14 @@ class _Check:
     def inference(self) -> None:
         expected, dtype = self._expected["outputs"], self._expected["dtype"]
         model = self._load(dtype)
-        outputs = self._outputs(model, expected, dtype)
-        self._compare("outputs", outputs, dtype=dtype)
+        self._compare("outputs", self._outputs(model, expected, dtype), dtype=dtype)
         path = os.path.join(os.environ["TMPDIR"], "model.keras")
         model.save(path)
-        again = self._outputs(keras.saving.load_model(path), expected, dtype)
-        pairs = {name: (again[name][0], outputs[name][0]) for name in outputs}
+        again, before = (
+            _by_name(each.predict_on_batch(self._batch("x", dtype)))
+            for each in (keras.saving.load_model(path), model)
+        )
+        pairs = {name: (again[name], before[name]) for name in before}
         self._compare("outputs after saving and loading", pairs, dtype=dtype)
         if "loss" in expected:
             model.compile()
@@ -137,6 +139,10 @@ class _Check:
                 means[ours.path] = ours.numpy(), theirs.numpy()
         self._compare("gradients", gradients, dtype=dtype)
         self._compare("moving means", means, dtype=dtype)
+
+
+def _by_name(outputs: Any) -> dict[str, Any]:
+    return outputs if isinstance(outputs, dict) else {"predictions": outputs}
 
 
 def _dropout(_original: Any, layer: Any, inputs: Any, training: bool = False) -> Any:

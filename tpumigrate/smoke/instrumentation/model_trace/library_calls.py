@@ -35,7 +35,7 @@ def _dropout(call: LibraryCall, steps: Steps) -> None:
     if isinstance(noise, tf.TensorShape):
         noise = noise.as_list()
     if isinstance(noise, (list, tuple)):  # None stands for the input's own size.
-        noise = [None if tf.is_tensor(size) else plain(size) for size in noise]
+        noise = [plain(size) for size in noise]
     shape = plain(noise)
     if plain(rate) is None or (noise is not None and shape is None):
         return

@@ -116,6 +116,12 @@ class Original:
         features, labels = self._elements[batch_size]
         return {**flat(FEATURES, features), **flat(LABELS, labels)}
 
+    def _as_on_its_device(self) -> Any:
+        """A TPU ignores partitioners, and that decides which row of a table an id finds."""
+        if not self.call.cores:
+            return contextlib.nullcontext()
+        return sys.modules[f"{self._support.__package__}.tpu_trainer"].without_partitioners()
+
     def build(
         self,
         mode: str,
@@ -134,9 +140,10 @@ class Original:
         kind, self.call.kind = self.call.kind, next(k for k, m in MODES.items() if m == mode)
         # AutoGraph and tf.function would hide the user's own functions and lines.
         as_written = tf.autograph.experimental.do_not_convert(self._support.call_by_name)
+        no_gradients = patching.wrapped(gradients_util, "_GradientsHelper", _no_gradients)
         tf.config.run_functions_eagerly(True)
         try:
-            with patching.wrapped(gradients_util, "_GradientsHelper", _no_gradients), watching():
+            with no_gradients, self._as_on_its_device(), watching():
                 spec = as_written(
                     self._trainer._model_fn,
                     features=features,

@@ -14,6 +14,9 @@ from .library_calls import READERS
 from .original import Built, Original
 from .steps import GET_VARIABLE, Step, Steps, plain
 
+_HOOKS = ("training_hooks", "training_chief_hooks", "evaluation_hooks", "prediction_hooks")
+_EXTRAS = ("host_call", "eval_metrics", "eval_metric_ops", *_HOOKS)  # Of a spec.
+
 
 def trace(original: Original, mode: str, batch_size: int, shapes: dict[str, Any]) -> Any:
     harness = original.call.harness
@@ -104,9 +107,10 @@ class _Writer:
                 "shape": plain(variable.shape),
                 "dtype": plain(variable.dtype),
                 "trainable": name in trainable,
-                "initial": initial_values.describe(self._initial.get(name)),
+                "initial": initial_values.describe(self._initial.get(name, variable.initial_value)),
                 "attribute": self._tree.attributes.get(name),
                 "averaged": f"{name}/ExponentialMovingAverage" in every,
+                "partitioned": bool(getattr(variable, "_save_slice_info", None)),
             }
             for name, variable in every.items()
             if name in weights
@@ -115,8 +119,7 @@ class _Writer:
     def _training(self, weights: set[str]) -> dict[str, Any]:
         spec, tree = self._built.spec, self._tree
         optimization = training.optimization(tree)
-        effects = training.side_effects(tree, weights)
-        extras = ("host_call", "eval_metrics", "eval_metric_ops", "training_hooks")
+        effects = training.side_effects(tree, weights, self._built.outputs.get("loss"))
         return {
             "optimization": [
                 {"name": name, "settings": settings, **self._site(site)}
@@ -127,5 +130,5 @@ class _Writer:
                 for kind, subject, site in effects
             ],
             "updated": sorted(training.updated_by(spec.train_op) & weights),
-            "extras": [name for name in extras if getattr(spec, name, None)],
+            "extras": [name for name in _EXTRAS if getattr(spec, name, None)],
         }

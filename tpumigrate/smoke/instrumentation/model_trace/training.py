@@ -15,13 +15,21 @@ from .steps import GET_VARIABLE, plain, variable_behind
 _SCHEDULES = ("legacy_learning_rate_decay.py", "learning_rate_decay.py")
 _ASSERTIONS = ("check_ops.py", "control_flow_assert.py")
 _UPDATES = ("Assign", "ResourceScatter", "Scatter")
+_BRANCHES = ("If", "StatefulPartitionedCall")
+_GRADIENTS = (("gradients_impl.py", "gradients"), ("gradients_impl.py", "gradients_v2"))
+_CORE_COUNTS = (
+    ("internals.py", "tpu_cores"),
+    ("tpu_function.py", "number_of_shards"),
+    ("tpu_trainer.py", "num_replicas"),
+)
 _NOT_SETTINGS = ("name", "use_locking", "global_step", "use_own_namescope_for_non_slot_vars")
 
 
 def is_watched(function: tuple[str, str]) -> bool:
     file, name = function
     in_file = file in (*_SCHEDULES, *_ASSERTIONS) and name[0] not in "_<"
-    return in_file or name in ("apply_gradients", "clip_by_global_norm")
+    by_name = name in ("apply_gradients", "clip_by_global_norm")
+    return in_file or by_name or function in (*_GRADIENTS, *_CORE_COUNTS)
 
 
 def _settings(values: dict[str, Any]) -> dict[str, Any]:
@@ -59,14 +67,23 @@ def optimization(tree: CallTree) -> Iterator[tuple[str, dict[str, Any], Site]]:
             yield name, _settings(call.arguments), call.site
 
 
-def side_effects(tree: CallTree, weights: Collection[str]) -> Iterator[tuple[str, str, Site]]:
+def side_effects(
+    tree: CallTree, weights: Collection[str], loss: Any
+) -> Iterator[tuple[str, str, Site]]:
     """The kind, subject and place of all that no output needs. `weights` are the model's."""
     accounted_for = {index for call in tree.library_calls if _is_known(call) for index in call.ops}
     for call in tree.library_calls:
         if call.function[0] in _ASSERTIONS and call.is_users and _checks_data(call):
             yield "assertion", "", call.site
+        elif call.function in _CORE_COUNTS and call.is_users:
+            yield "cores", "", call.site
+        elif call.function in _GRADIENTS and loss is not None and _is_of_another(call, loss):
+            yield "objective", "", call.site
+    constrained = {v.op for v in tf.trainable_variables() if v.constraint and v.op.name in weights}
     for index, op in enumerate(tree.graph.get_operations()):
         site = tree.site_of(index)
+        if op in constrained:
+            yield "constraint", op.name, site
         if index in accounted_for:
             continue
         if op.type.startswith(_UPDATES) and not _initializes(op):
@@ -77,6 +94,31 @@ def side_effects(tree: CallTree, weights: Collection[str]) -> Iterator[tuple[str
             yield "assertion", "", site
         elif op.type in ("Print", "PrintV2") or op.type.endswith(("Summary", "SummaryV2")):
             yield "summary", "", site
+
+
+def _is_of_another(call: LibraryCall, loss: Any) -> bool:
+    """Whether these are the variables' gradients of something else than a multiple of `loss`."""
+    ys, xs = (tf.nest.flatten(call.arguments[name]) for name in ("ys", "xs"))
+    return any(map(variable_behind, xs)) and any(_unscaled(y) is not _unscaled(loss) for y in ys)
+
+
+def _unscaled(loss: Any) -> Any:
+    """What it is the mean, the sum or a positive multiple of."""
+    while tf.is_symbolic_tensor(loss) and loss.shape.rank == 0:
+        kind, inputs = loss.op.type, list(loss.op.inputs)
+        is_scaled = kind in ("Mul", "RealDiv") and _is_scale(inputs[1])
+        if is_scaled or kind in ("Identity", "Cast", "Mean", "Sum", "CrossReplicaSum"):
+            loss = inputs[0]
+        elif kind == "Mul" and _is_scale(inputs[0]):
+            loss = inputs[1]
+        else:
+            break
+    return loss
+
+
+def _is_scale(tensor: Any) -> bool:
+    """A dynamic loss scale is a variable."""
+    return bool(variable_behind(tensor)) or (plain(tensor) or 0) > 0
 
 
 def _is_known(call: LibraryCall) -> bool:
@@ -101,5 +143,9 @@ def updated_by(train_op: Any) -> set[str]:
         if op not in seen and isinstance(op, tf.Operation):
             seen.add(op)
             todo += [*op.control_inputs, *(tensor.op for tensor in op.inputs)]
-    updates = (op for op in seen if op.type.startswith(_UPDATES) or "Apply" in op.type)
-    return {*filter(None, (variable_behind(op.inputs[0]) for op in updates))}
+    targets = [op.inputs[0] for op in seen if op.type.startswith(_UPDATES) or "Apply" in op.type]
+    # As where a tf.cond applies accumulated gradients.
+    targets += [
+        t for op in seen if op.type in _BRANCHES for t in op.inputs if t.dtype == tf.resource
+    ]
+    return {*filter(None, map(variable_behind, targets))}
