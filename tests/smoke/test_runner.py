@@ -227,4 +227,5 @@ def test_the_json_has_the_documented_keys():
     manual = (Path(__file__).parents[2] / "docs" / "json.md").read_text()
     facts = FAILED_PARITY.to_json()
     keys = [*facts, *facts["stages"][0], *facts["parity"], *facts["failure"]]
+    keys += [*facts["keras_model"], *facts["keras_model"]["comparisons"][0]]
     assert [key for key in keys if f"`{key}`" not in manual] == []
