@@ -122,6 +122,25 @@ def test_a_learning_rate_among_the_metrics_inputs_is_no_output_of_the_model():
     assert "global_step" not in result.source
 
 
+def test_an_empty_part_is_not_concatenated():
+    def model_fn(t):
+        empty = t.op("Fill", t.constant([3, 0], [2], "int32"), t.constant(0.0), shape=(3, 0))
+        x = t.dense(t.feature("a", 3), 2)
+        return t.op("ConcatV2", empty, x, t.constant(1, (), "int32"), shape=(t.batch, 2))
+
+    assert "return self.dense(features['a'])" in source_of(model_fn)
+
+
+def test_a_feature_that_is_also_predicted_is_read_once_in_the_loss():
+    def model_fn(t):
+        x, target = t.dense(t.feature("a", 3), 2), t.feature("b", 2)
+        t.outputs["predictions/target"] = target
+        return x, t.op("L2Loss", t.op("Sub", x, target), shape=())
+
+    source = source_of(model_fn)
+    assert source.count("x['b']") == 1 and "y_pred['target']" not in source
+
+
 def test_a_partitioned_variable_is_refused_since_a_checkpoint_has_it_whole():
     def model_fn(t):
         x = t.dense(t.feature("a", 3), 2)

@@ -125,6 +125,21 @@ def test_blocks_outside_a_loop_keep_the_numbers_of_their_scopes():
     assert "self.fire3(self.fire2(" in source_of(model_fn)
 
 
+def test_a_row_of_a_tensor_takes_one_argument_and_not_its_end_too():
+    masks = {f"{name}_mask": 0 for name in ("begin", "end", "ellipsis", "new_axis")}
+
+    def model_fn(t):
+        x, table = t.feature("a", 4), t.weight("table", 3, 4)
+        for row in range(3):
+            with t.block(f"layer_{row}", "scope", line=5):
+                bounds = [t.constant([n], [1], "int32") for n in (row, row + 1, 1)]
+                bias = t.op("StridedSlice", table, *bounds, shape=[4], shrink_axis_mask=1, **masks)
+                x = t.op("AddV2", t.dense(x, 4), bias)
+        return x
+
+    assert "(index) for index in [0, 1, 2]]" in source_of(model_fn)
+
+
 def test_a_long_name_in_the_list_of_layers_stays_on_its_line():
     model_fn = stack_of(*[[2]] * 8, scope=lambda index: f"{'long' * 15}_{index * index}")
     assert "_stack[7].outer,\n" in converted(model_fn).source

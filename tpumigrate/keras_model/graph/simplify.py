@@ -10,6 +10,9 @@ _NEUTRAL = {"AddV2": 0, "Sub": 0, "Mul": 1, "RealDiv": 1}
 def simplify(graph: Graph) -> None:
     for node in graph.nodes:
         node.op = {"Add": "AddV2", "BatchMatMul": "BatchMatMulV2"}.get(node.op, node.op)
+        if node.op == "ConcatV2" and 0 not in (node.shape or [0]):  # As with a memory of length 0.
+            *parts, axis = node.inputs
+            node.inputs = [*(part for part in parts if 0 not in (part.shape or ())), axis]
     learned = graph.descendants(lambda node: bool(node.weights))
     graph.replace({node: same for node in graph.nodes if (same := _same_value(node, learned))})
     users = graph.users()
@@ -45,6 +48,7 @@ def _same_value(node: Node, learned: set[Node]) -> Node | None:
     passes = {
         "AddN": len(node.inputs) == 1,
         "Cast": node.dtype == first.dtype,
+        "ConcatV2": len(node.inputs) == 2,
         "CrossReplicaSum": True,
         "Dropout": node.attrs.get("rate") == 0,
         **dict.fromkeys(("Mean", "Sum"), first.shape == ()),

@@ -119,7 +119,7 @@ class Definition:
 
 
 def is_telling(scope_name: str) -> bool:
-    return snake_case(scope_name) not in ("self", "x")
+    return snake_case(scope_name) not in ("self", "x", "model")
 
 
 def _take(value: Node, unread: list[Node]) -> Node:

@@ -63,7 +63,9 @@ def _fold(graph: Graph, interface: Interface, flattened: set[Hashable]) -> Model
     ) -> Definition:
         statements = translate(nodes, outputs)
         read = {*outputs, *(source for statement in statements for source in statement.inputs)}
-        statements = [*(each for each in given if each.results[0] in read), *statements]
+        # A feature that the model also returns could be taken from either argument.
+        once = {each.results[0]: each for each in given[::-1] if each.results[0] in read}
+        statements = [*(each for each in given if each in once.values()), *statements]
         return folder.fold(call_tree(statements, outputs), statements, name)
 
     features = [*_unpacked("features", interface.features, interface.model)]

@@ -16,7 +16,7 @@ def _strided_slice(o: Operands) -> str:
         return bool(o.attrs[f"{mask}_mask"] >> position & 1)
 
     x, parts = o[0], []
-    begins, ends = (o.sizes(source) for source in o.node.inputs[1:3])
+    begins, ends = o.sizes(o.node.inputs[1], "index"), o.sizes(o.node.inputs[2])
     for position, (begin, end, stride) in enumerate(zip(begins, ends, o.value(3), strict=True)):
         if has("ellipsis", position):
             parts.append("...")

@@ -1,5 +1,6 @@
 """What a translation uses to write one node's inputs and constants."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -59,6 +60,18 @@ class Operands:
             return f"({''.join(f'{self.literal(item, meaning)}, ' for item in value)})"
         return self._rows(value) if isinstance(value, Rows) else self.whole(value, meaning)
 
+    def keep_only_those_in(self, code: str) -> str:
+        """Forget the inputs and literals that a translation looked at, and did not write."""
+        known: dict[str, list[Any]] = {"$": self.inputs, "#": self.literals}
+        for sign, values in known.items():
+            reference = re.compile(rf"[{sign}](\d+)")
+            used = sorted({*map(int, reference.findall(code))})
+            values[:] = [values[number] for number in used]
+            parts = reference.split(code)
+            parts[1::2] = [f"{sign}{used.index(int(number))}" for number in parts[1::2]]
+            code = "".join(parts)
+        return code
+
     def _rows(self, rows: Rows) -> str:
         assert self.node.batch_size
         size = self.tensor(self.node.batch_size)
@@ -86,10 +99,10 @@ class Operands:
         axes = self.value(index)
         return self.literal(axes[0] if isinstance(axes, tuple) and len(axes) == 1 else axes, "axis")
 
-    def sizes(self, source: Node) -> list[str]:
+    def sizes(self, source: Node, meaning: str = "size") -> list[str]:
         """The items of a shape, which Keras takes as a tuple and not as a tensor."""
         if source.is_constant:
-            return [self.literal(size, "size") for size in leaves(source.value)]
+            return [self.literal(size, meaning) for size in leaves(source.value)]
         if source.op == "Pack":
             return [self.tensor(size) for size in source.inputs]
         if source.op == "ConcatV2":

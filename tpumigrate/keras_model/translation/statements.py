@@ -40,7 +40,7 @@ def translate(nodes: list[Node], outputs: Iterable[Node]) -> list[Statement]:
         results = items.get(node, [node])
         if node.op != "Item" and needed.intersection(results):
             operands = Operands(node)
-            code = _code(operands)
+            code = operands.keep_only_those_in(_code(operands))
             member = members.get(node.inputs[0] if node.op == "LayerWeight" else node)
             inputs, literals = operands.inputs, operands.literals
             statements.append(
