@@ -43,6 +43,11 @@ def test_an_op_without_a_translation_is_named():
         converted(lambda t: t.op("While", t.op("TensorListReserve", t.dense(t.feature("a", 3), 2))))
 
 
+def test_all_ops_without_a_translation_are_named_at_once():
+    with pytest.raises(CannotConvert, match=r"^Zeta has no translation to Keras, like Digamma$"):
+        converted(lambda t: t.op("Digamma", t.op("Zeta", t.dense(t.feature("a", 3), 2))))
+
+
 def test_a_large_table_of_numbers_is_refused_and_a_causal_mask_is_not():
     def adding(cell):
         table = [[cell(row, column) for column in range(30)] for row in range(30)]
@@ -110,11 +115,13 @@ def test_each_core_of_a_strategy_returns_its_share_of_the_loss(model, share):
     assert names["compute_loss"](SimpleNamespace(**model), None, None, [4, 8]) == share
 
 
-def test_a_learning_rate_among_the_metrics_inputs_is_no_output_of_the_model():
+def test_a_learning_rate_and_a_loss_among_the_metrics_inputs_are_no_outputs_of_the_model():
     def model_fn(t):
         x = t.dense(t.feature("a", 3), 2)
         t.outputs["metrics/logits"] = x
         t.outputs["metrics/rate"] = t.op("Exp", t.weight("global_step"))
+        rows, loss = t.constant([t.batch], [1], "int32"), t.op("L2Loss", x, shape=())
+        t.outputs["metrics/loss"] = t.op("Fill", rows, loss, shape=[t.batch])
         return x
 
     result = converted(model_fn, refused={"infer": "no labels"})
@@ -141,6 +148,15 @@ def test_a_feature_that_is_also_predicted_is_read_once_in_the_loss():
     assert source.count("x['b']") == 1 and "y_pred['target']" not in source
 
 
+def test_noise_is_drawn_once_though_each_trace_seeds_it_anew():
+    def model_fn(t):
+        x, shape = t.dense(t.feature("a", 3), 2), t.constant([t.batch, 2], [2], "int32")
+        seed = t.batch + t.training
+        return t.op("Mul", x, t.op("RandomUniform", shape, shape=(t.batch, 2), seed2=seed))
+
+    assert source_of(model_fn).count("keras.random.uniform(") == 1
+
+
 def test_a_partitioned_variable_is_refused_since_a_checkpoint_has_it_whole():
     def model_fn(t):
         x = t.dense(t.feature("a", 3), 2)
@@ -156,3 +172,11 @@ def test_a_mode_that_could_not_be_traced_is_listed_with_its_error_as_text():
     result = converted(lambda t: t.dense(t.feature("a", 3), 2), refused={"infer": error})
     assert result.differences == (f"model_fn does not predict: {error}",)
     assert "no ''' mode \\N here" in compile(result.source, "model.py", "exec").co_consts[0]
+
+
+def test_a_mode_that_fails_by_accident_is_listed_with_its_line():
+    def model_fn(t):
+        return t.dense(t.feature("a", 3), 2)
+
+    (text,) = converted(model_fn, {"infer": "None"}, {"infer": ("model.py", 9)}).differences
+    assert text == "model_fn does not predict, and fails at model.py:9: None"

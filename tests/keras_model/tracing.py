@@ -112,7 +112,7 @@ class Trace:
         }
 
 
-def converted(model_fn, refused=None):
+def converted(model_fn, refused=None, failed_at=None):
     """`model_fn(trace)` returns its predictions, or them and its loss."""
     traces = {}
     for mode in (mode for mode in ("train", "eval", "infer") if mode not in (refused or {})):
@@ -129,7 +129,7 @@ def converted(model_fn, refused=None):
                     axes = trace.constant([0, 1], [2], "int32")
                     trace.outputs["loss"] = trace.op("Mean", predictions, axes, shape=())
             traces.setdefault(mode, []).append(trace.as_json())
-    recorded = {"traces": traces, "refused_modes": refused or {}}
+    recorded = {"traces": traces, "refused_modes": refused or {}, "failed_at": failed_at or {}}
     return convert(recorded, "model", lambda file, line: f"{file}:{line}")
 
 

@@ -121,7 +121,12 @@ def test_bfloat16_packed_batches_and_updates_by_hand(tmp_path):
     differences = " ".join(result["keras_model"]["differences"])
     for text in ("does not assign to seen", "batch first", "never updated the batch norm"):
         assert text in differences
-    for text in ("constraints on dense/bias", "not those of the loss", "number of cores"):
+    for text in (
+        "constraints on dense/bias",
+        "not those of the loss",
+        "number of cores",
+        "scaffold",
+    ):
         assert text in differences
 
 

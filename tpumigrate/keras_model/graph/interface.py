@@ -60,8 +60,19 @@ def drop_other_metric_inputs(graph: Graph) -> None:
     results = graph.descendants(lambda node: bool(node.weights)) & _computed_from(graph, "features")
     results -= _computed_from(graph, "labels")
     outputs = graph.outputs.items()
-    graph.outputs = {k: n for k, n in outputs if n in results or not k.startswith("metrics")}
+    graph.outputs = {
+        name: node
+        for name, node in outputs
+        if not name.startswith("metrics") or (node in results and not _is_one_number(node))
+    }
     graph.tidy()
+
+
+def _is_one_number(node: Node) -> bool:
+    """On a TPU the metrics get a loss with a copy for each row."""
+    while node.op in ("Fill", "BroadcastTo", "Tile", "Reshape", "ExpandDims") and node.shape != ():
+        node = node.inputs[node.op == "Fill"]
+    return node.shape == ()
 
 
 def split(graph: Graph) -> Interface:

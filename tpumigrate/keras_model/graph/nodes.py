@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NoReturn
 
-RANDOM_OPS = ("RandomUniform", "RandomStandardNormal", "TruncatedNormal")
+RANDOM_OPS = ("RandomUniform", "RandomStandardNormal", "TruncatedNormal", "Multinomial")
 WEIGHT_OPS = ("Weight", "LayerWeight")  # One of its own, and one that a stock layer holds.
 
 

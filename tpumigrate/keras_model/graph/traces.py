@@ -9,6 +9,7 @@ from typing import Any
 from tpumigrate.keras_model.graph.nodes import Block, CannotConvert, Graph, Node, Path, Variable
 
 TRAIN, EVALUATE, PREDICT = "train", "eval", "infer"
+_SEEDS = ("seed", "seed2")  # They differ between traces, and Keras draws its own.
 
 
 def frozen(value: Any) -> Any:
@@ -19,6 +20,7 @@ class Traces:
     def __init__(self, recorded: dict[str, Any]) -> None:
         self.recorded: dict[str, list[dict[str, Any]]] = recorded["traces"]
         self.refused_modes: dict[str, str] = recorded["refused_modes"]
+        self.failed_at: dict[str, tuple[str, int] | None] = recorded.get("failed_at", {})
         self.modes = [mode for mode in (TRAIN, EVALUATE, PREDICT) if mode in self.recorded]
         # The traces share these, so that the same place or variable is the same object in all.
         self._blocks: dict[tuple[Path, str, str, int], Path] = {}
@@ -62,7 +64,7 @@ class Traces:
         node = Node(
             step["op"],
             [earlier[index] for index in step["inputs"]],
-            {name: frozen(value) for name, value in step["attrs"].items()},
+            {name: frozen(value) for name, value in step["attrs"].items() if name not in _SEEDS},
             () if step["block"] is None else paths[step["block"]],
             step["line"],
             frozen(step["shape"]),

@@ -48,7 +48,7 @@ class Definition:
         taken = set(self.parameters.names)
         if self.is_layer:
             _name_repeated_formulas(self.lines, taken)
-        _name_attributes(self.lines, taken, runs_once=len(variant.fits) == 1)
+        _name_attributes(self.lines, taken, variant.fits)
 
     @property
     def is_layer(self) -> bool:
@@ -192,7 +192,7 @@ def _name_repeated_formulas(lines: list[Line], taken: set[str]) -> None:
             slot.attribute = name
 
 
-def _name_attributes(lines: list[Line], taken: set[str], runs_once: bool) -> None:
+def _name_attributes(lines: list[Line], taken: set[str], fits: list[Fit]) -> None:
     first: dict[Hashable, Line] = {}
     for line in lines:
         if member := line.statement.member:
@@ -202,7 +202,8 @@ def _name_attributes(lines: list[Line], taken: set[str], runs_once: bool) -> Non
     for line, name in wanted.items():
         numbers[name] += 1
         if counts[name] > 1:
-            name = (runs_once and _numbered_scope(line, name)) or f"{name}_{numbers[name]}"
+            runs = [fit.statements[lines.index(line)] for fit in fits]
+            name = _numbered_scope(runs) or f"{name}_{numbers[name]}"
         line.attribute = fresh(name, taken)
         taken.add(line.attribute)
     for line in lines:
@@ -210,11 +211,12 @@ def _name_attributes(lines: list[Line], taken: set[str], runs_once: bool) -> Non
             line.attribute = first[member.identity].attribute
 
 
-def _numbered_scope(line: Line, name: str) -> str | None:
-    """The user's own number, as in fire2, since another would mislead."""
-    assert line.statement.member
-    scope = snake_case(line.statement.member.scope.rpartition("/")[2])
-    return scope if re.fullmatch(rf"{name}_?\d+", scope) else None
+def _numbered_scope(runs: list[Statement | None]) -> str | None:
+    """The user's own number, as in fire2, if all runs share it. Another would mislead."""
+    members = [statement.member for statement in runs if statement and statement.member]
+    scope, *others = {snake_case(member.scope.rpartition("/")[2]) for member in members}
+    is_numbered = re.fullmatch(rf"{snake_case(members[0].name)}_?\d+", scope)
+    return scope if is_numbered and not others else None
 
 
 def _attribute(member: Member | None, taken: set[str]) -> str:

@@ -190,6 +190,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "ResourceGather": _gather,
     "ReverseSequence": _reverse_sequence,
     "ReverseV2": lambda o: f"ops.flip({o[0]}, {o.axis(1)})",
+    "ScatterNd": lambda o: f"ops.scatter({o[0]}, {o[1]}, {o.shape(2)})",
     "Shape": lambda o: f"ops.shape({o[0]})",
     "Size": lambda o: f"ops.size({o[0]})",
     "Slice": _slice,

@@ -85,6 +85,10 @@ TRANSLATIONS: dict[str, Translation] = {
     "DepthwiseConv2dNative": _convolution("depthwise_conv", 0, 1),
     "LayerLosses": lambda _: "sum(self.losses)",
     "LengthMask": lambda o: f"ops.less(ops.arange(ops.shape({o[1]})[1]), {o[0]}[:, None])",
+    "Multinomial": lambda o: (
+        f"keras.random.categorical({o[0]}, {o.literal(o.value(1), 'num_samples')},"
+        f" {o.dtype(o.node.dtype)}, seed=@)"
+    ),
     "Normalize": _normalize,
     "RandomStandardNormal": _random("normal"),
     "RandomUniform": _random("uniform"),

@@ -54,9 +54,12 @@ def _refuse_first_unknown(nodes: list[Node]) -> None:
     own = ("Item", "Layer", "LayerWeight", "Weight")
     unknown = [node for node in nodes if node.op not in TRANSLATIONS and node.op not in own]
     # A loop's or a branch's plumbing comes first, and says less than the loop itself.
-    for node in sorted(unknown, key=lambda node: node.op not in _USERS_NAMES):
-        known_as = f"({_USERS_NAMES[node.op]}) " if node.op in _USERS_NAMES else ""
-        node.refuse(f"{known_as}has no translation to Keras")
+    for node in unknown:
+        if node.op in _USERS_NAMES:
+            node.refuse(f"({_USERS_NAMES[node.op]}) has no translation to Keras")
+    if unknown:
+        others = ", ".join(sorted({node.op for node in unknown} - {unknown[0].op}))
+        unknown[0].refuse("has no translation to Keras" + f", like {others}" * bool(others))
 
 
 def _code(o: Operands) -> str:

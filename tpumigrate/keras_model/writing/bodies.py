@@ -9,7 +9,11 @@ from tpumigrate.keras_model.translation.spelling import fresh, snake_case
 from tpumigrate.keras_model.writing.assignments import ALWAYS, Assignment, source
 from tpumigrate.keras_model.writing.constructors import indented
 
-_USUAL_NAMES = {"BatchSize": "batch_size", "LengthMask": "mask"}
+_USUAL_NAMES = {
+    "BatchSize": "batch_size",
+    "LengthMask": "mask",
+    **{f"{kind}CrossEntropy": "losses" for kind in ("", "Binary", "Sparse")},
+}
 
 
 class Body:
@@ -85,7 +89,8 @@ class Body:
             return "_"
         is_first = result is assignment.results[0]
         own = assignment.name if is_first else _any_name(result, assignment)
-        freed = (self._names[n] for n in assignment.reads if self._names[n] not in busy)
+        tensors = (self._names[node] for node in assignment.reads if node.op != "BatchSize")
+        freed = (name for name in tensors if name not in busy)
         before = self._names[self._otherwise[result]] if result in self._otherwise else None
         is_state = result.op == "Item" and result.inputs[0].op == "Layer" and not is_first
         default = "state" if is_state else _USUAL_NAMES.get(result.op) or next(freed, "x")

@@ -29,7 +29,8 @@ class Methods:
         for each in model.definitions:
             taken = {*self.names.values(), *RESERVED_VARIABLES}
             if each.is_layer:
-                self.names[each] = fresh(spelling.class_name(each.name), taken, "")
+                name = spelling.class_name(each.name)
+                self.names[each] = fresh("Network" if name == "Model" else name, taken, "")
             else:
                 name = spelling.snake_case(each.name)
                 is_twin = spelling.class_name(name) in taken and not name.endswith("loss")

@@ -24,6 +24,7 @@ _HOOKS = ("training_hooks", "training_chief_hooks", "evaluation_hooks", "predict
 _EXTRAS = {
     "host_call": "The host_call is left out: use a callback.",
     **dict.fromkeys(_HOOKS, "The hooks are left out: use callbacks."),
+    **dict.fromkeys(("scaffold_fn", "init_fn"), "The scaffold is left out: load weights yourself."),
     "eval_metrics": "The metrics are left out: give `compile` yours.",
     "eval_metric_ops": "The metrics are left out: give `compile` yours.",
 }
@@ -93,7 +94,9 @@ def _of_traces(traces: Traces, locate: Locate) -> Iterator[str]:
     firsts = [pair[0] for pair in traces.recorded.values()]
     for mode, name in _MODE_NAMES.items():
         if mode in traces.refused_modes:
-            yield f"model_fn does not {name}: {traces.refused_modes[mode]}"
+            place = traces.failed_at.get(mode)
+            where = f", and fails at {locate(*place)}" if place else ""
+            yield f"model_fn does not {name}{where}: {traces.refused_modes[mode]}"
     for kind, text in _SIDE_EFFECTS.items():
         effects = [(t, each) for t in firsts for each in t["side_effects"] if each["kind"] == kind]
         if effects:

@@ -33,7 +33,9 @@ def model_fn(features, labels, mode, params):
     objective = loss + tf.reduce_mean(logits) / params["context"].num_replicas
     step = optimizer.minimize(objective, tf.train.get_global_step())
     train_op = tf.group(step, seen.assign_add(1))
-    return tf.contrib.tpu.TPUEstimatorSpec(mode, loss=loss, train_op=train_op)
+    return tf.contrib.tpu.TPUEstimatorSpec(
+        mode, loss=loss, train_op=train_op, scaffold_fn=tf.train.Scaffold
+    )
 
 
 config = tf.contrib.tpu.RunConfig(master="grpc://tpu", model_dir="madeup://bucket/run")

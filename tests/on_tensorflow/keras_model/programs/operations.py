@@ -56,6 +56,7 @@ def indexing(x, ids, scales):
         "gather": tf.gather(x, ids[0], axis=2) + tf.gather(x, [0, 5], axis=2),
         "batch_gather": tf.gather(x, ids, batch_dims=1),
         "gather_nd": tf.gather_nd(x, tf.stack([tf.range(size, dtype=tf.int64), ids[:, 0]], 1)),
+        "scatter": tf.scatter_nd(ids[:, :1], x[:, 0], [4, 6])[None] + x,
         "picked": tf.gather(scales, ids),
         "one_hot": tf.one_hot(ids, 4, 0.9, 0.1, axis=1),
         "pads": tf.pad(x, [[0, 0], [1, 2], [0, 0]], "REFLECT")[:, 1:]
@@ -113,6 +114,7 @@ def network(features, labels, is_training):
         }, None
     if is_training:
         x += 0.1 * tf.random_uniform([4, 6]) * tf.truncated_normal([6])
+        x *= tf.one_hot(tf.random.categorical(x[:, 0], 4), 6)
     targets = tf.one_hot(labels, 6)
     loss = tf.losses.sigmoid_cross_entropy(targets, x[:, 0], features["x"][:, 0, :1])
     loss += tf.losses.huber_loss(targets, x[:, 1], reduction=tf.losses.Reduction.MEAN)

@@ -8,7 +8,9 @@ import traceback
 from typing import Any, NoReturn
 
 from .. import calls
+from ..config import Config
 from ..model_fn import MODES
+from ..stack import is_support_file, is_user_file
 from ..step_limit import ScriptEnded
 from . import files, reference
 from .original import ModeRefused, Original
@@ -28,7 +30,7 @@ def convert(call: calls.Call, trainer: Any, input_fn: Any) -> NoReturn:
         {name: shape for name, (_, shape) in each["unpacked"].items()}
         for each in traces[original.mode]
     ]
-    refused = {}
+    refused, failed_at = {}, {}
     for mode in MODES.values():
         if mode in traces:
             continue
@@ -40,7 +42,17 @@ def convert(call: calls.Call, trainer: Any, input_fn: Any) -> NoReturn:
         except ModeRefused as error:
             traceback.print_exc()
             refused[mode] = str(error)
+            failed_at[mode] = _unintended_at(error.__cause__, call.harness.config)
     with open(os.path.join(folder, files.TRACES), "w") as file:
-        json.dump({"traces": traces, "refused_modes": refused}, file)
+        json.dump({"traces": traces, "refused_modes": refused, "failed_at": failed_at}, file)
     reference.record(original, traces, CHECKED_BATCH_SIZE, folder)
     raise ScriptEnded("")
+
+
+def _unintended_at(error: Any, config: Config) -> tuple[str, int | None] | None:
+    """The user's last line, unless it raises the error itself and so explains it."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if is_user_file(frame.filename, config) and not is_support_file(frame.filename, config):
+            is_meant = (frame.line or "").startswith("raise ")
+            return None if is_meant else (frame.filename, frame.lineno)
+    return None

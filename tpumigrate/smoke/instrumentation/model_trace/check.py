@@ -159,10 +159,15 @@ def _random(_original: Any, shape: Any, dtype: Any = None, **_seed: Any) -> Any:
     return keras.ops.broadcast_to(keras.ops.cast(numbers, dtype or keras.config.floatx()), shape)
 
 
+def _categorical(_original: Any, logits: Any, count: int, dtype: str, **_seed: Any) -> Any:
+    return noise.categorical(keras.ops, logits, count, dtype)
+
+
 @contextlib.contextmanager
 def _same_noise() -> Iterator[None]:
     with contextlib.ExitStack() as patches:
         patches.enter_context(patching.wrapped(keras.layers.Dropout, "call", _dropout))
+        patches.enter_context(patching.wrapped(keras.random, "categorical", _categorical))
         for name in ("uniform", "normal", "truncated_normal"):
             patches.enter_context(patching.wrapped(keras.random, name, _random))
         yield

@@ -18,3 +18,9 @@ def uniform(ops: Any, shape: Any, rank: int) -> Any:
     first = ops.reshape(ops.arange(shape[0]), [-1] + [1] * (rank - 1))
     last = ops.arange(shape[rank - 1])
     return ((first * 389 + last * 623 + 101) % _PERIOD * 2 + 1) / (2 * _PERIOD)
+
+
+def categorical(ops: Any, logits: Any, count: Any, dtype: Any) -> Any:
+    """The likeliest class of each row, and the classes that follow it."""
+    likeliest = ops.cast(ops.argmax(logits, 1), "int32")[:, None]
+    return ops.cast((likeliest + ops.arange(count)) % ops.shape(logits)[1], dtype)

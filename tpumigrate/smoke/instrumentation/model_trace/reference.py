@@ -17,7 +17,9 @@ from ..model_fn import MODES
 from . import files, noise, precision
 from .original import Built, Original
 
-_TENSORFLOW_OPS = SimpleNamespace(arange=tf.range, reshape=tf.reshape)
+_TENSORFLOW_OPS = SimpleNamespace(
+    arange=tf.range, argmax=tf.argmax, cast=tf.cast, reshape=tf.reshape, shape=tf.shape
+)
 _RANDOM_OPS = {
     gen_random_ops: ("random_uniform", "random_standard_normal", "truncated_normal"),
     gen_stateless_random_ops_v2: ("stateless_random_uniform_v2", "stateless_random_normal_v2"),
@@ -64,6 +66,10 @@ def _same_noise(_original: Any, shape: Any, dtype: Any = tf.float32, **_seeds: A
     return tf.broadcast_to(tf.cast(numbers, dtype), shape)
 
 
+def _same_classes(_original: Any, logits: Any, count: Any, output_dtype: Any, **_seeds: Any) -> Any:
+    return noise.categorical(_TENSORFLOW_OPS, logits, count, output_dtype)
+
+
 class _Reference:
     def __init__(
         self, original: Original, batch_size: int, variables: dict[str, Any], means: set[str]
@@ -89,6 +95,9 @@ class _Reference:
                 for module, names in _RANDOM_OPS.items():
                     for name in names:
                         patches.enter_context(patching.wrapped(module, name, _same_noise))
+                patches.enter_context(
+                    patching.wrapped(gen_random_ops, "multinomial", _same_classes)
+                )
                 if mode == MODES["train"]:
                     plain = precision.unfused_batch_norm
                     patches.enter_context(

@@ -15,7 +15,7 @@ from .original import Built, Original
 from .steps import GET_VARIABLE, Step, Steps, plain
 
 _HOOKS = ("training_hooks", "training_chief_hooks", "evaluation_hooks", "prediction_hooks")
-_EXTRAS = ("host_call", "eval_metrics", "eval_metric_ops", *_HOOKS)  # Of a spec.
+_EXTRAS = ("host_call", "eval_metrics", "eval_metric_ops", "scaffold_fn", *_HOOKS)  # Of a spec.
 
 
 def trace(original: Original, mode: str, batch_size: int, shapes: dict[str, Any]) -> Any:
@@ -130,5 +130,11 @@ class _Writer:
                 for kind, subject, site in effects
             ],
             "updated": sorted(training.updated_by(spec.train_op) & weights),
-            "extras": [name for name in _EXTRAS if getattr(spec, name, None)],
+            "extras": _extras(spec),
         }
+
+
+def _extras(spec: Any) -> list[str]:
+    """Its parts that a Keras model has no place for. Any StepSpec has a scaffold, mostly empty."""
+    initializes = getattr(getattr(spec, "scaffold", None), "init_fn", None)
+    return [name for name in _EXTRAS if getattr(spec, name, None)] + ["init_fn"] * bool(initializes)
