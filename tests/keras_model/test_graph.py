@@ -157,6 +157,44 @@ def test_noise_is_drawn_once_though_each_trace_seeds_it_anew():
     assert source_of(model_fn).count("keras.random.uniform(") == 1
 
 
+def test_a_prediction_that_is_a_string_is_listed_and_not_returned():
+    def model_fn(t):
+        t.outputs["predictions/id"] = t.op(
+            "Input", shape=[t.batch], dtype="string", name="features/id"
+        )
+        return t.dense(t.feature("a", 3), 2)
+
+    result = converted(model_fn)
+    assert result.interface["x"] == {"a": "features/a"}
+    assert result.differences[0].endswith("only TensorFlow has them: predictions/id.")
+
+
+def test_an_update_is_listed_if_any_mode_reads_its_variable():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        if t.training:
+            site = {"kind": "update", "block": 0, "line": 8}
+            t.side_effects += [{**site, "subject": name} for name in ("mean", "global_step")]
+            return x
+        return t.op("Sub", x, t.weight("mean", 2))
+
+    expected = "The updates at model.py:8 are not made, so training does not assign to mean."
+    assert converted(model_fn).differences[0] == expected
+
+
+def test_a_frozen_batch_norm_that_uses_a_batchs_statistics_is_refused():
+    def model_fn(t):
+        x = t.dense(t.feature("a", 3), 2)
+        t.weight("beta", 2)
+        t.variables["beta"]["trainable"] = False
+        x = t.op("BatchNormalization", x, axis=-1, training=t.training)
+        t.steps[x]["weights"] = {"beta": "beta"}
+        return x
+
+    with pytest.raises(CannotConvert, match="is not trainable and yet uses a batch's statistics"):
+        converted(model_fn)
+
+
 def test_a_partitioned_variable_is_refused_since_a_checkpoint_has_it_whole():
     def model_fn(t):
         x = t.dense(t.feature("a", 3), 2)

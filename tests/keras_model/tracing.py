@@ -16,6 +16,7 @@ class Trace:
     def __init__(self, mode, batch):
         self.mode, self.batch, self.training = mode, batch, mode == "train"
         self.steps, self.blocks, self.variables, self.outputs = [], [], {}, {}
+        self.side_effects = []
         self._open, self._lines, self._ordinals = [], [], Counter()
 
     @contextlib.contextmanager
@@ -106,7 +107,7 @@ class Trace:
             "variables": self.variables,
             "unpacked": {},
             "optimization": [],
-            "side_effects": [],
+            "side_effects": self.side_effects,
             "extras": [],
             "updated": list(self.variables),
         }

@@ -57,8 +57,8 @@ class Traces:
                     node.names.setdefault(path[-1], []).extend(names)
         # What the metrics are computed from is returned only in place of predictions.
         wanted = ("loss", "predictions") if PREDICT in self.modes else ("loss", "metrics")
-        outputs = trace["outputs"].items()
-        return Graph(nodes, {name: nodes[at] for name, at in outputs if name.startswith(wanted)})
+        outputs = {k: nodes[at] for k, at in trace["outputs"].items() if k.startswith(wanted)}
+        return Graph(nodes, {k: node for k, node in outputs.items() if node.dtype != "string"})
 
     def _node(self, step: dict[str, Any], earlier: list[Node], paths: list[Path]) -> Node:
         node = Node(

@@ -125,6 +125,10 @@ def _normalization(node: Node) -> StockLayer:
     axes = tuple(
         axis % node.rank - node.rank for axis in (given if type(given) is tuple else [given])
     )
+    affine = [node.weights[role] for role in ("gamma", "beta") if role in node.weights]
+    is_frozen = affine and not any(variable.trainable for variable in affine)
+    if is_frozen and attrs.get("training", "False") != "False":
+        node.refuse("is not trainable and yet uses a batch's statistics, which Keras's never does")
     axis = axes if len(axes) > 1 else -1 if axes == (-1,) else axes[0] + node.rank
     constants: list[str] = ["groups", "momentum", "epsilon"]
     arguments = {name: attrs[name] for name in constants if name in attrs}

@@ -84,24 +84,31 @@ def _short(value: Any) -> str:
 def differences(
     traces: Traces, graph: Graph, interface: Interface, locate: Locate
 ) -> tuple[str, ...]:
-    found = [*_of_traces(traces, locate), *_of_weights(traces, graph, locate)]
+    found = [*_of_traces(traces, graph, locate), *_of_weights(traces, graph, locate)]
     if interface.reads_labels:
         found.append("A layer reads the labels, so the model takes them among its features.")
     return tuple(dict.fromkeys(found))
 
 
-def _of_traces(traces: Traces, locate: Locate) -> Iterator[str]:
+def _of_traces(traces: Traces, graph: Graph, locate: Locate) -> Iterator[str]:
     firsts = [pair[0] for pair in traces.recorded.values()]
     for mode, name in _MODE_NAMES.items():
         if mode in traces.refused_modes:
             place = traces.failed_at.get(mode)
             where = f", and fails at {locate(*place)}" if place else ""
             yield f"model_fn does not {name}{where}: {traces.refused_modes[mode]}"
+    # Training may assign to a variable that only inference reads, such as a moving mean.
+    subjects = {"", *graph.variables}
+    felt = [(t, each) for t in firsts for each in t["side_effects"] if each["subject"] in subjects]
     for kind, text in _SIDE_EFFECTS.items():
-        effects = [(t, each) for t in firsts for each in t["side_effects"] if each["kind"] == kind]
+        effects = [(trace, each) for trace, each in felt if each["kind"] == kind]
         if effects:
             places = _some([_place(trace, each, locate) for trace, each in effects])
             yield text.format(places=places, subjects=_some([e["subject"] for _, e in effects]))
+    for trace in traces.recorded.get(PREDICT, [])[:1]:
+        outputs = trace["outputs"].items()
+        if texts := [name for name, at in outputs if trace["steps"][at]["dtype"] == "string"]:
+            yield f"Strings are not returned, since only TensorFlow has them: {_some(texts)}."
     yield from (_EXTRAS[name] for trace in firsts for name in trace["extras"])
     if any(trace["unpacked"] for trace in firsts):
         yield "input_fn transposes its batches for a TPU. The model takes them batch first."

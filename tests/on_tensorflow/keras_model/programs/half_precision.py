@@ -28,7 +28,8 @@ def model_fn(features, labels, mode, params):
     if mode == tf.estimator.ModeKeys.PREDICT:
         return tf.contrib.tpu.TPUEstimatorSpec(mode, predictions=logits)
     seen = tf.get_variable("seen", [], initializer=tf.ones_initializer(), trainable=False)
-    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits) * seen
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss *= 1 if is_training else seen  # Training only assigns to it.
     optimizer = tf.contrib.tpu.CrossShardOptimizer(tf.train.AdamOptimizer())
     objective = loss + tf.reduce_mean(logits) / params["context"].num_replicas
     step = optimizer.minimize(objective, tf.train.get_global_step())

@@ -103,6 +103,7 @@ def network(features, labels, is_training):
     weights = tf.get_variable("heads", [6, 2, 3], initializer=tf.random_normal_initializer(0, 0.5))
     x = tf.reshape(tf.einsum("btd,dhk->bthk", features["x"], weights), [-1, 4, 6])
     x, ids = 0.9 * tf.tanh(tf.layers.dense(x, 6)), features["ids"]
+    x = tf.keras.layers.Dropout(0.5)(x)  # Without `training`, it never drops anything.
     scales = tf.get_variable("scales", [4], use_resource=True)
     if labels is None:
         return {

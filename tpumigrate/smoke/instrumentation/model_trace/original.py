@@ -9,7 +9,7 @@ from typing import Any, Callable, ContextManager, Iterator, NamedTuple
 
 import numpy as np
 import tensorflow.compat.v1 as tf
-from tensorflow.python.ops import gradients_util
+from tensorflow.python.ops import gen_array_ops, gradients_util
 
 from .. import calls, patching
 from ..model_fn import MODES
@@ -80,7 +80,12 @@ class Original:
             iterator = tf.data.make_initializable_iterator(data)
             data, ready = iterator.get_next(), iterator.initializer
         is_pair = isinstance(data, (tuple, list)) and len(data) == 2
-        return (tuple(data) if is_pair else (data, None)), ready
+        features, labels = data if is_pair else (data, None)
+        for name, value in {**flat(FEATURES, features), **flat(LABELS, labels)}.items():
+            if not isinstance(value, tf.Tensor):
+                kind = type(value).__name__
+                raise TypeError(f"{name} is a {kind}, and the Keras model takes only dense tensors")
+        return (features, labels), ready
 
     def read_shapes(self, batch_sizes: tuple[int, ...]) -> None:
         for size in batch_sizes:
@@ -141,9 +146,10 @@ class Original:
         # AutoGraph and tf.function would hide the user's own functions and lines.
         as_written = tf.autograph.experimental.do_not_convert(self._support.call_by_name)
         no_gradients = patching.wrapped(gradients_util, "_GradientsHelper", _no_gradients)
+        unfed_phase = patching.wrapped(gen_array_ops, "placeholder_with_default", _unfed_phase)
         tf.config.run_functions_eagerly(True)
         try:
-            with no_gradients, self._as_on_its_device(), watching():
+            with no_gradients, unfed_phase, self._as_on_its_device(), watching():
                 spec = as_written(
                     self._trainer._model_fn,
                     features=features,
@@ -165,6 +171,13 @@ class Original:
 def _no_gradients(_original: Any, _ys: Any, xs: Any, *_args: Any, **_kwargs: Any) -> list[Any]:
     """The optimizer's gradients take long to build. A loss that needs some meets a placeholder."""
     return [tf.placeholder(x.dtype.base_dtype, x.shape) for x in tf.nest.flatten(xs)]
+
+
+def _unfed_phase(original: Any, default: Any, shape: Any, name: str | None = None) -> Any:
+    """A Keras layer that is not told `training` asks a placeholder, which no Estimator feeds."""
+    if name == "keras_learning_phase":
+        return tf.convert_to_tensor(default)
+    return original(default, shape, name)
 
 
 def _map(function: Any, structure: Any) -> Any:

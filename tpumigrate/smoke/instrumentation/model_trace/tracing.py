@@ -68,7 +68,7 @@ class _Writer:
             "outputs": {name: numbers[step] for name, step in outputs.items()},
             "unpacked": {name: [each.name, plain(each.shape)] for name, each in unpacked.items()},
             "variables": self._variables(weights),
-            **self._training(weights),
+            **self._training(),
             "blocks": [self._block(block) for block in list(self._blocks)],
         }
 
@@ -116,10 +116,10 @@ class _Writer:
             if name in weights
         }
 
-    def _training(self, weights: set[str]) -> dict[str, Any]:
+    def _training(self) -> dict[str, Any]:
         spec, tree = self._built.spec, self._tree
         optimization = training.optimization(tree)
-        effects = training.side_effects(tree, weights, self._built.outputs.get("loss"))
+        effects = training.side_effects(tree, self._built.outputs.get("loss"))
         return {
             "optimization": [
                 {"name": name, "settings": settings, **self._site(site)}
@@ -129,7 +129,7 @@ class _Writer:
                 {"kind": kind, "subject": subject, **self._site(site)}
                 for kind, subject, site in effects
             ],
-            "updated": sorted(training.updated_by(spec.train_op) & weights),
+            "updated": sorted(training.updated_by(spec)),
             "extras": _extras(spec),
         }
 

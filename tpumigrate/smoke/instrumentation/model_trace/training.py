@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Collection, Iterator
+from typing import Any, Iterator
 
 import tensorflow.compat.v1 as tf
 from tensorflow import Variable  # The base class, which compat.v1's is not.
@@ -67,10 +67,8 @@ def optimization(tree: CallTree) -> Iterator[tuple[str, dict[str, Any], Site]]:
             yield name, _settings(call.arguments), call.site
 
 
-def side_effects(
-    tree: CallTree, weights: Collection[str], loss: Any
-) -> Iterator[tuple[str, str, Site]]:
-    """The kind, subject and place of all that no output needs. `weights` are the model's."""
+def side_effects(tree: CallTree, loss: Any) -> Iterator[tuple[str, str, Site]]:
+    """The kind, variable and place of all that no output needs."""
     accounted_for = {index for call in tree.library_calls if _is_known(call) for index in call.ops}
     for call in tree.library_calls:
         if call.function[0] in _ASSERTIONS and call.is_users and _checks_data(call):
@@ -79,7 +77,8 @@ def side_effects(
             yield "cores", "", call.site
         elif call.function in _GRADIENTS and loss is not None and _is_of_another(call, loss):
             yield "objective", "", call.site
-    constrained = {v.op for v in tf.trainable_variables() if v.constraint and v.op.name in weights}
+    constrained = {v.op for v in tf.trainable_variables() if v.constraint}
+    trainable = {variable.op.name for variable in tf.trainable_variables()}
     for index, op in enumerate(tree.graph.get_operations()):
         site = tree.site_of(index)
         if op in constrained:
@@ -88,8 +87,10 @@ def side_effects(
             continue
         if op.type.startswith(_UPDATES) and not _initializes(op):
             name = variable_behind(op.inputs[0])
-            if name and name in weights:
+            if name:
                 yield "update", name, site
+        elif op.type in _BRANCHES:  # Its trainable ones are the optimizer's business.
+            yield from (("update", n, site) for n in _handed_to(op) if n not in trainable)
         elif op.type == "CheckNumerics":
             yield "assertion", "", site
         elif op.type in ("Print", "PrintV2") or op.type.endswith(("Summary", "SummaryV2")):
@@ -135,17 +136,23 @@ def _initializes(op: Any) -> bool:
     return op.name == f"{op.inputs[0].op.name}/Assign" or op.name.startswith("checkpoint_init")
 
 
-def updated_by(train_op: Any) -> set[str]:
-    """The variables that running `train_op` assigns to."""
-    seen, todo = set(), [getattr(op, "op", op) for op in tf.nest.flatten(train_op)]
+def updated_by(spec: Any) -> set[str]:
+    """The variables that a step assigns to. slim's batch norm may do so on the way to the loss."""
+    seen, todo = (
+        set(),
+        [getattr(op, "op", op) for op in tf.nest.flatten([spec.train_op, spec.loss])],
+    )
     while todo:
         op = todo.pop()
         if op not in seen and isinstance(op, tf.Operation):
             seen.add(op)
             todo += [*op.control_inputs, *(tensor.op for tensor in op.inputs)]
-    targets = [op.inputs[0] for op in seen if op.type.startswith(_UPDATES) or "Apply" in op.type]
+    updates = (op for op in seen if op.type.startswith(_UPDATES) or "Apply" in op.type)
     # As where a tf.cond applies accumulated gradients.
-    targets += [
-        t for op in seen if op.type in _BRANCHES for t in op.inputs if t.dtype == tf.resource
-    ]
-    return {*filter(None, map(variable_behind, targets))}
+    in_branches = (name for op in seen if op.type in _BRANCHES for name in _handed_to(op))
+    return {*filter(None, (variable_behind(op.inputs[0]) for op in updates)), *in_branches}
+
+
+def _handed_to(branch: Any) -> Iterator[str]:
+    """The variables that it may assign to."""
+    return filter(None, (variable_behind(x) for x in branch.inputs if x.dtype == tf.resource))
