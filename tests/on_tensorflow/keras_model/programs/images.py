@@ -29,7 +29,7 @@ def unit(x, filters, strides, is_training):
 
 
 def stem(image, is_training):
-    norm = {"is_training": is_training, "decay": 0.6, "scale": True}
+    norm = {"is_training": is_training, "decay": 0.6, "scale": True, "updates_collections": None}
     with slim.arg_scope([slim.conv2d], weights_regularizer=slim.l2_regularizer(0.01)):
         x = slim.conv2d(image, 4, 3, rate=2, normalizer_fn=slim.batch_norm, normalizer_params=norm)
         x = slim.separable_conv2d(x, None, 3, depth_multiplier=2, activation_fn=None)
