@@ -58,7 +58,6 @@ class LibraryCall(NamedTuple):
     is_users: bool  # Whether the user's code made the call itself.
 
 
-@functools.lru_cache(maxsize=None)
 def _loops(file: str) -> list[tuple[int, int]]:
     """The first and last line of each loop's body, outermost first."""
     nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
@@ -107,7 +106,7 @@ class _UserFrame:
             inside = scope[len(outer) :].strip("/") if scope.startswith(outer) else scope
             self._enter("scope", inside, scope, self._line, 0)
         running = {block.first_line for block in self._open if block.kind == "loop"}
-        for first, last in _loops(self._function.file):
+        for first, last in self._tree.loops_in(self._function.file):
             if self._function.first_line < first <= line <= last and first not in running:
                 self._enter("loop", "loop", scope, first, last)
 
@@ -133,6 +132,7 @@ class CallTree:
         self.site = Site(None, 0)
         self.library_calls: list[LibraryCall] = []  # In the order in which they returned.
         self.attributes: dict[str, str] = {}  # The attribute that holds each variable's layer.
+        self.loops_in = functools.lru_cache(maxsize=None)(_loops)
         self._is_own_file = functools.lru_cache(maxsize=None)(is_own_file)
         self._is_watched, self._ended_by_activation = is_watched, ended_by_activation
         self._first_ops, self._sites = [0], [self.site]
