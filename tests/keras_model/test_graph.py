@@ -218,3 +218,14 @@ def test_a_mode_that_fails_by_accident_is_listed_with_its_line():
 
     (text,) = converted(model_fn, {"infer": "None"}, {"infer": ("model.py", 9)}).differences
     assert text == "model_fn does not predict, and fails at model.py:9: None"
+
+
+@pytest.mark.parametrize(("channels", "is_sliced"), [(3, True), (64, False)])
+def test_a_strided_1x1_convolution_over_few_channels_slices_first(channels, is_sliced):
+    def model_fn(t):
+        x, kernel = t.feature("a", 8, 8, channels), t.weight("conv/kernel", 1, 1, channels, 4)
+        settings = {"strides": [1, 2, 2, 1], "padding": "SAME", "data_format": "NHWC"}
+        return t.op("Conv2D", x, kernel, shape=(t.batch, 4, 4, 4), **settings)
+
+    source = source_of(model_fn)
+    assert ("[:, ::2, ::2]" in source, "strides=2" in source) == (is_sliced, not is_sliced)

@@ -7,7 +7,7 @@ from tpumigrate.keras_model.graph import batch_size, modes, regularizers, simpli
 from tpumigrate.keras_model.graph.interface import drop_other_metric_inputs, split
 from tpumigrate.keras_model.graph.traces import Traces
 from tpumigrate.keras_model.structure.model import fold_model
-from tpumigrate.keras_model.translation import initializers, stock_layers
+from tpumigrate.keras_model.translation import initializers, stock_layers, strided_pointwise
 from tpumigrate.keras_model.writing import notes
 from tpumigrate.keras_model.writing.module import write_module
 
@@ -30,6 +30,7 @@ def convert(recorded: dict[str, Any], name: str, locate: notes.Locate) -> Conver
     drop_other_metric_inputs(graph)
     regularizers.move_to_variables(graph)
     initializers.choose(graph.variables.values())
+    strided_pointwise.subsample_first(graph)
     stock_layers.recognize(graph)
     interface = split(graph)
     differences = notes.differences(traces, graph, interface, locate)

@@ -28,6 +28,8 @@ _ENVIRONMENT = {
 }
 _ENVIRONMENT_IN_MODE = {
     "parity": {"PYTHONHASHSEED": "0", "TF_ENABLE_ONEDNN_OPTS": "0"},
+    # oneDNN can crash in the original's gradients: see keras_model's strided_pointwise.py.
+    "trace": {"TF_ENABLE_ONEDNN_OPTS": "0"},
     "check": {"KERAS_BACKEND": "tensorflow"},
 }
 
