@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from keras_step import WARM_UP, Program, download
+from keras_step import Program, download, take_turns
 
 # The same sizes, batches and optimizer settings as the original's.
 DRIVER = """
@@ -78,10 +78,7 @@ def main() -> None:
             Program(args.keras_python, migrated),
             Program(args.keras_python, migrated.with_name("fit.py")),
         ]
-        for _ in range(WARM_UP - 1 + args.steps):
-            for program in programs:
-                program.step()
-        old, trainer, new = (program.finish() for program in programs)
+        old, trainer, new = take_turns(programs, args.steps)
     print("| | Original | On the keras target | Keras model | Against the original |")
     print("|---|---|---|---|---|")
     for name in old:

@@ -118,6 +118,14 @@ class Program:
         return json.loads(self._process.stdout.readline() or sys.exit(self._log.read_text()))
 
 
+def take_turns(programs: list[Program], steps: int) -> list[dict[str, float]]:
+    """Each program's figures, from `steps` timed steps."""
+    for _ in range(WARM_UP - 1 + steps):
+        for program in programs:
+            program.step()
+    return [program.finish() for program in programs]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--estimator-python", required=True)
@@ -130,10 +138,7 @@ def main() -> None:
             Program(python, prepare(Path(scratch, target), target))
             for target, python in pythons.items()
         ]
-        for _ in range(WARM_UP - 1 + args.steps):
-            for program in programs:
-                program.step()
-        old, new = (program.finish() for program in programs)
+        old, new = take_turns(programs, args.steps)
     print("| | estimator | keras | Ratio |\n|---|---|---|---|")
     for name in old:
         print(f"| {name} | {old[name]:.2f} | {new[name]:.2f} | {new[name] / old[name]:.2f} |")

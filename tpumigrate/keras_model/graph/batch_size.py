@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from tpumigrate.keras_model.graph.nodes import Graph, Node, Rows, constant, leaves
+from tpumigrate.keras_model.graph.nodes import Graph, Node, Rows, constant, leaves, rounded
 
 _BY_BATCH_SIZE = "depends on the batch size in a way that cannot be written for any size"
 
@@ -89,7 +89,7 @@ class _Pair:
             for power in (1, -1):
                 factor_for = ours / first**power
                 if math.isclose(factor_for * second**power, theirs, rel_tol=1e-6):
-                    return Rows(float(f"{factor_for:.7g}"), power=power)
+                    return Rows(rounded(factor_for), power=power)
         return None
 
 

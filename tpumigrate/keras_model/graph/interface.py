@@ -57,7 +57,7 @@ def _computed_from(graph: Graph, inputs: str) -> set[Node]:
 
 def drop_other_metric_inputs(graph: Graph) -> None:
     """Only the network's own results are returned: not the labels, nor the learning rate."""
-    results = graph.descendants(lambda node: bool(node.weights)) & _computed_from(graph, "features")
+    results = graph.learned() & _computed_from(graph, "features")
     results -= _computed_from(graph, "labels")
     outputs = graph.outputs.items()
     graph.outputs = {
@@ -77,7 +77,7 @@ def _is_one_number(node: Node) -> bool:
 
 def split(graph: Graph) -> Interface:
     from_labels = _computed_from(graph, "labels")
-    learned = graph.descendants(lambda node: bool(node.weights))
+    learned = graph.learned()
     loss = graph.outputs.get("loss")
     returned = {name: node for name, node in graph.outputs.items() if name != "loss"}
     for_loss = ancestors([loss] if loss else [])

@@ -120,6 +120,11 @@ def number_in(node: Node) -> float | None:
     return node.value if node.is_constant and isinstance(node.value, int | float) else None
 
 
+def rounded(number: float, digits: int = 7) -> float:
+    """By default to the significant digits of a float32, so that 0.10000000149 is 0.1 again."""
+    return float(f"{number:.{digits}g}")
+
+
 def common_prefix(paths: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
     prefix = []
     for parts in zip(*paths, strict=False):
@@ -165,6 +170,10 @@ class Graph:
             if is_source(node) or found.intersection(node.inputs):
                 found.add(node)
         return found
+
+    def learned(self) -> set[Node]:
+        """The nodes that depend on a variable."""
+        return self.descendants(lambda node: bool(node.weights))
 
     def replace(self, replacements: dict[Node, Node]) -> None:
         """Read other nodes in place of some. The user's names pass to them."""

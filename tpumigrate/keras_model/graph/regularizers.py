@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from tpumigrate.keras_model.graph.nodes import Graph, Node, Variable, constant, number_in
+from tpumigrate.keras_model.graph.nodes import Graph, Node, Variable, constant, number_in, rounded
 
 Penalty = dict[tuple[Variable, str], float]  # The factor of each variable's l1 or l2.
 _SUMS = ("AddV2", "AddN")
@@ -26,7 +26,7 @@ def move_to_variables(graph: Graph) -> None:
     for node in whole:
         for (variable, norm), factor in penalties[node].items():
             total = variable.penalties.get(norm, 0) + factor
-            variable.penalties[norm] = float(f"{total:.7g}")
+            variable.penalties[norm] = rounded(total)
     *others, last = whole
     last.become("LayerLosses", [])
     for node in graph.nodes:

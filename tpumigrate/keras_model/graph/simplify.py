@@ -13,7 +13,7 @@ def simplify(graph: Graph) -> None:
         if node.op == "ConcatV2" and 0 not in (node.shape or [0]):  # As with a memory of length 0.
             *parts, axis = node.inputs
             node.inputs = [*(part for part in parts if 0 not in (part.shape or ())), axis]
-    learned = graph.descendants(lambda node: bool(node.weights))
+    learned = graph.learned()
     graph.replace({node: same for node in graph.nodes if (same := _same_value(node, learned))})
     users = graph.users()
     for node in graph.nodes:

@@ -20,7 +20,7 @@ class Traces:
     def __init__(self, recorded: dict[str, Any]) -> None:
         self.recorded: dict[str, list[dict[str, Any]]] = recorded["traces"]
         self.refused_modes: dict[str, str] = recorded["refused_modes"]
-        self.failed_at: dict[str, tuple[str, int] | None] = recorded.get("failed_at", {})
+        self.failed_at: dict[str, tuple[str, int] | None] = recorded["failed_at"]
         self.modes = [mode for mode in (TRAIN, EVALUATE, PREDICT) if mode in self.recorded]
         # The traces share these, so that the same place or variable is the same object in all.
         self._blocks: dict[tuple[Path, str, str, int], Path] = {}

@@ -27,7 +27,7 @@ class Model:
     compute_loss: Definition | None
     definitions: list[Definition]
     is_mixed: bool  # Whether any of it computes in bfloat16.
-    forget_biases: set[float]  # Of its LSTM cells.
+    forget_bias: float  # Of all its LSTM cells.
 
     @property
     def parts(self) -> dict[str, Member]:
@@ -84,7 +84,7 @@ def _fold(graph: Graph, interface: Interface, flattened: set[Hashable]) -> Model
     lstms = {n.attrs["forget_bias"]: n for n in layers if n.attrs["layer"].callee == "layers.LSTM"}
     if len(lstms) > 1:
         raise CannotConvert("LSTM cells differ in forget_bias", [*lstms.values()][-1].frames)
-    return Model(call, compute_loss, folder.definitions, is_mixed, set(lstms))
+    return Model(call, compute_loss, folder.definitions, is_mixed, next(iter(lstms), 0))
 
 
 def _unpacked(argument: str, values: dict[Key, Node], readers: list[Node]) -> Iterator[Statement]:

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tpumigrate.keras_model.graph.nodes import Variable, leaves
+from tpumigrate.keras_model.graph.nodes import Variable, leaves, rounded
 from tpumigrate.keras_model.graph.traces import frozen
 from tpumigrate.keras_model.translation.code import Construction
 
 UNKNOWN = "glorot_uniform"
 _MAX_LISTED_VALUES = 32
+_DIGITS = 6  # That a setting is written with.
 _NAMED = {
     (1.0, "fan_avg", "uniform"): "glorot_uniform",
     (1.0, "fan_avg", "truncated_normal"): "glorot_normal",
@@ -36,7 +37,7 @@ def choose(variables: Iterable[Variable]) -> None:
         """Some odd scale fits any one variable, and by chance two."""
         scale = candidate.arguments.get("scale", 1) if isinstance(candidate, Construction) else 1
         count = votes[_identity(candidate)]
-        return count if count > 2 or scale == _rounded(scale, 2) else 0
+        return count if count > 2 or scale == rounded(scale, 2) else 0
 
     for variable, candidates in fitting.items():
         variable.initializer = max(candidates, key=support, default=None)
@@ -44,10 +45,6 @@ def choose(variables: Iterable[Variable]) -> None:
 
 def _identity(initializer: Any) -> Any:
     return initializer.identity if isinstance(initializer, Construction) else initializer
-
-
-def _rounded(number: float, digits: int = 6) -> float:
-    return float(f"{number:.{digits}g}")
 
 
 def _candidates(variable: Variable) -> Iterator[Any]:
@@ -60,7 +57,7 @@ def _candidates(variable: Variable) -> Iterator[Any]:
         elif len([*leaves(value)]) <= _MAX_LISTED_VALUES:
             yield Construction("initializers.Constant", {"value": value})
     elif initial["kind"] == "orthogonal":
-        gain = _rounded(initial["scale"])
+        gain = rounded(initial["scale"], _DIGITS)
         yield Construction("initializers.Orthogonal", {"gain": gain}, {"gain": 1.0})
     elif initial["kind"] in _DEVIATIONS:
         scaled = list(_variance_scalings(variable))
@@ -82,10 +79,10 @@ def plain(variable: Variable) -> Any:
         return variable.initializer
     scale, shift = initial["scale"], initial["shift"]
     if initial["kind"] == "uniform":
-        bounds = {"minval": _rounded(shift), "maxval": _rounded(shift + scale)}
+        bounds = {"minval": rounded(shift, _DIGITS), "maxval": rounded(shift + scale, _DIGITS)}
         return Construction("initializers.RandomUniform", bounds)
     name = "RandomNormal" if initial["kind"] == "normal" else "TruncatedNormal"
-    arguments = {"mean": _rounded(shift), "stddev": _rounded(scale)}
+    arguments = {"mean": rounded(shift, _DIGITS), "stddev": rounded(scale, _DIGITS)}
     return Construction(f"initializers.{name}", arguments, {"mean": 0.0, "stddev": None})
 
 
@@ -99,7 +96,7 @@ def _variance_scalings(variable: Variable) -> Iterator[tuple[float, str, str]]:
     fan_in, fan_out = field * shape[-2:][0], field * shape[-1]
     fans = {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}
     for mode, fan in fans.items():
-        yield _rounded((deviation * initial["scale"]) ** 2 * fan, 4), mode, distribution
+        yield rounded((deviation * initial["scale"]) ** 2 * fan, 4), mode, distribution
 
 
 def regularizer(variable: Variable) -> Construction | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tpumigrate.keras_model.graph.nodes import Node, Variable
+from tpumigrate.keras_model.graph.nodes import Node, Variable, rounded
 from tpumigrate.keras_model.translation import windows
 
 
@@ -114,7 +114,7 @@ def _dropout(node: Node) -> StockLayer:
     noise = (
         tuple(1 if axis in shared else None for axis in range(-node.rank, 0)) if shared else None
     )
-    arguments = {"rate": float(f"{node.attrs['rate']:.7g}"), "noise_shape": noise}
+    arguments = {"rate": rounded(node.attrs["rate"]), "noise_shape": noise}
     layer = StockLayer("Dropout", arguments, {"noise_shape": None}, node.inputs)
     layer.keywords = f"training={node.attrs['training']}"
     return layer

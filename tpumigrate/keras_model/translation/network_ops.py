@@ -1,6 +1,6 @@
 """Translations of losses, and of network ops whose weights no stock layer can hold."""
 
-from tpumigrate.keras_model.graph.nodes import number_in
+from tpumigrate.keras_model.graph.nodes import number_in, rounded
 from tpumigrate.keras_model.translation import windows
 from tpumigrate.keras_model.translation.arithmetic import Translation
 from tpumigrate.keras_model.translation.operands import Operands
@@ -22,7 +22,7 @@ def _normalize(o: Operands) -> str:
     axis = 1 if windows.is_channels_first(o.node) else o.node.rank - 1
     others = tuple(other for other in range(o.node.rank) if other != axis)
     statistics = f"*ops.moments({o[0]}, {others})" if o.attrs["is_training"] else f"{o[3]}, {o[4]}"
-    epsilon = o.literal(float(f"{o.attrs['epsilon']:.7g}"), "epsilon")
+    epsilon = o.literal(rounded(o.attrs["epsilon"]), "epsilon")
     return f"ops.batch_normalization({o[0]}, {statistics}, {axis}, {o[2]}, {o[1]}, {epsilon})"
 
 

@@ -114,8 +114,9 @@ def _only_when_training(found: list[Assignment], definition: Definition) -> None
         if not inside.issuperset(readers):
             break
         guarded.append(each)
-    for each in guarded if guarded[1:] else ():
-        each.condition, each.otherwise = "training", None
+    if len(guarded) > 1:
+        for each in guarded:
+            each.condition, each.otherwise = "training", None
         choice.expression, choice.otherwise = [when_training], otherwise
 
 

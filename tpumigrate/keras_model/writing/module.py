@@ -47,7 +47,7 @@ def write_module(model: Model, interface: Interface, name: str, about: About) ->
         "has_long_names": any(
             len(f'        "{k}": {v},') > _WIDTH for k, v in saved.listed.items()
         ),
-        "forget_bias": max(model.forget_biases, default=0),
+        "forget_bias": model.forget_bias,
         "has_averages": any(variable.averaged for variable in whole.variables),
     }
     network = _TEMPLATES.get_template("network.py.jinja").render(variables)

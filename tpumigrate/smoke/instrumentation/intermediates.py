@@ -16,7 +16,7 @@ import tensorflow.compat.v1 as tf
 
 from . import graphs
 from .config import Config
-from .stack import Frame, is_support_file, is_user_file
+from .stack import Frame, is_own_file
 
 SAMPLE_SIZE = 64
 _FETCHED_WHOLE = 1 << 14  # Up to this many values. Ops that take a sample cost more time.
@@ -44,7 +44,7 @@ class Statements:
         return None
 
     def _read(self, path: str) -> list[int]:
-        if not is_user_file(path, self._config) or is_support_file(path, self._config):
+        if not is_own_file(path, self._config):
             return []
         try:
             with open(path, "rb") as file:

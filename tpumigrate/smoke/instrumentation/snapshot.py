@@ -16,7 +16,7 @@ import types
 from typing import Any, Callable, Iterator
 
 from .config import Config
-from .stack import is_support_file, is_user_file
+from .stack import is_own_file
 
 MAX_ITEMS = 10_000  # A larger container is data: it is saved, but its items are not looked into.
 _ITERATORS: tuple[type, ...] = (
@@ -34,7 +34,7 @@ class Snapshot:
     def __init__(self, config: Config, *roots: Any) -> None:
         self._config, self._roots = config, roots
         self._is_own_file = functools.lru_cache(maxsize=None)(
-            lambda path: is_user_file(path, config) and not is_support_file(path, config)
+            lambda path: is_own_file(path, config)
         )
         self._modules = self._own_modules()
         self._restorers: list[Callable[[], None]] = []

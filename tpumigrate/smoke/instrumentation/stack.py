@@ -28,6 +28,11 @@ def is_support_file(filename: str, config: Config) -> bool:
     )
 
 
+def is_own_file(filename: str, config: Config) -> bool:
+    """Whether the user wrote it. The support package is in their project too."""
+    return is_user_file(filename, config) and not is_support_file(filename, config)
+
+
 def user_frames(frames: Iterable[Frame], config: Config) -> list[Frame]:
     return [(os.path.abspath(name), line) for name, line in frames if is_user_file(name, config)]
 

@@ -1,6 +1,7 @@
 """The Keras model: model_fn is traced, converted to Keras 3, checked, and only then saved."""
 
 import contextlib
+import functools
 import json
 import os
 import traceback
@@ -115,8 +116,9 @@ def _convert(trial: Trial, path: Path) -> "Conversion":
         trial.require_success(TRACE)
         raise _failed("the command never trains, evaluates or predicts with a model_fn")
     recorded = json.loads((run.folder / files.TRACES).read_text())
+    placed = functools.cache(functools.partial(_place, run))  # Each call compares two whole files.
     try:
-        return convert(recorded, path.stem, lambda file, line: _place(run, file, line))
+        return convert(recorded, path.stem, placed)
     except CannotConvert as error:
         failure = _failed(run.with_real_paths(str(error))).failure
         raise StageFailed(located(failure, run, error.frames)) from None

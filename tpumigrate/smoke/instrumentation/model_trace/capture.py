@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from .. import calls
 from ..config import Config
 from ..model_fn import MODES
-from ..stack import is_support_file, is_user_file
+from ..stack import is_own_file
 from ..step_limit import ScriptEnded
 from . import files, reference
 from .original import ModeRefused, Original
@@ -52,7 +52,7 @@ def convert(call: calls.Call, trainer: Any, input_fn: Any) -> NoReturn:
 def _unintended_at(error: Any, config: Config) -> tuple[str, int | None] | None:
     """The user's last line, unless it raises the error itself and so explains it."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if is_user_file(frame.filename, config) and not is_support_file(frame.filename, config):
+        if is_own_file(frame.filename, config):
             is_meant = (frame.line or "").startswith("raise ")
             return None if is_meant else (frame.filename, frame.lineno)
     return None

@@ -39,7 +39,7 @@ def main(config: Config, events: EventLog) -> None:
         ]
         cause = re.sub(r"\x1b\[\d*m", "", f"{type(error).__name__}: {error}").strip()
         events.emit("broken", error=cause, source=lines[-1].line if lines else None)
-    events.emit("finished", keras=keras.__version__, backend=keras.backend.backend())
+    events.emit("finished", keras=keras.__version__)
 
 
 class _Check:

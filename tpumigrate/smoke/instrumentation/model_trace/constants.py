@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .steps import Step, ancestors
+from ..graphs import ancestors
+from .steps import Step
 
 MAX_INDICES = 16  # More integers than this are data, and keep the ops that compute them.
 _SHAPE_OPS = ("Shape", "Size", "Rank")
@@ -43,7 +44,7 @@ def evaluate(steps: list[Step]) -> None:
 def _computed(tensors: list[Any]) -> list[Any]:
     """In a graph of their own, free of the assertions that they wait for and of a TPU's ops."""
     definition = tf.GraphDef()
-    for op in ancestors(tensor.op for tensor in tensors):
+    for op in ancestors((tensor.op for tensor in tensors), control=False):
         node = definition.node.add()
         node.CopyFrom(op.node_def)
         node.input[:] = [tensor.name for tensor in op.inputs]

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from tensorflow import Variable  # The base class, which compat.v1's is not.
 
+from ..graphs import ancestors
 from .call_tree import CallTree, LibraryCall, Site
 
 _PASS_THROUGH = (
@@ -81,7 +82,7 @@ class Steps:
 
     def read(self, wanted: Iterable[Any], readers: Mapping[tuple[str, str], Reader]) -> None:
         ops = self._tree.graph.get_operations()
-        needed = ancestors(tensor.op for tensor in wanted)
+        needed = ancestors((tensor.op for tensor in wanted), control=False)
         ending: dict[int, list[LibraryCall]] = {}
         for call in self._tree.library_calls:
             ending.setdefault(call.ops.stop - 1, []).append(call)
@@ -91,7 +92,7 @@ class Steps:
                 self._read_op(op)
             for call in ending.get(index, ()):
                 self._site = call.site
-                results = filter(_is_graph_tensor, tf.nest.flatten(call.result))
+                results = filter(tf.is_symbolic_tensor, tf.nest.flatten(call.result))
                 if call.function == GET_VARIABLE and isinstance(call.result, Variable):
                     self._read_op(call.result.op)  # Each use of a shared variable is a step.
                 elif call.ops and call.function in readers and any(t.op in needed for t in results):
@@ -120,7 +121,7 @@ class Steps:
             return value
         if isinstance(value, Variable):
             value = value.op.outputs[0]
-        if _is_graph_tensor(value):
+        if tf.is_symbolic_tensor(value):
             # The missing ones come later in the graph: they close a loop.
             return self._by_tensor.get(value.name) or self.add("NextIteration", [])
         step = self.add("Const", [])
@@ -159,17 +160,3 @@ class Steps:
 
 
 Reader = Callable[[LibraryCall, Steps], None]
-
-
-def _is_graph_tensor(value: Any) -> bool:
-    return bool(tf.is_symbolic_tensor(value))
-
-
-def ancestors(ops: Iterable[Any]) -> set[Any]:
-    found, todo = set(), list(ops)
-    while todo:
-        op = todo.pop()
-        if op not in found:
-            found.add(op)
-            todo += [tensor.op for tensor in op.inputs]
-    return found

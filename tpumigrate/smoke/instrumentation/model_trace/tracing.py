@@ -7,7 +7,7 @@ from typing import Any, Callable, Iterator
 
 import tensorflow.compat.v1 as tf
 
-from ..stack import is_support_file, is_user_file
+from ..stack import is_own_file
 from . import constants, initial_values, norms, packing, training
 from .call_tree import Block, CallTree, Site
 from .library_calls import READERS
@@ -21,8 +21,8 @@ _EXTRAS = ("host_call", "eval_metrics", "eval_metric_ops", "scaffold_fn", *_HOOK
 def trace(original: Original, mode: str, batch_size: int, shapes: dict[str, Any]) -> Any:
     harness = original.call.harness
 
-    def is_own_file(path: str) -> bool:
-        return is_user_file(path, harness.config) and not is_support_file(path, harness.config)
+    def is_followed(path: str) -> bool:
+        return is_own_file(path, harness.config)
 
     def is_watched(function: tuple[str, str]) -> bool:
         return function in READERS or function == GET_VARIABLE or training.is_watched(function)
@@ -41,7 +41,7 @@ def trace(original: Original, mode: str, batch_size: int, shapes: dict[str, Any]
             yield
 
     with original.new_graph() as graph:
-        tree = CallTree(graph, is_own_file, is_watched, norms.SLIM_READERS)
+        tree = CallTree(graph, is_followed, is_watched, norms.SLIM_READERS)
         built = original.build(mode, batch_size, shapes, watching)
         return _Writer(tree, built, initial).as_json(batch_size)
 

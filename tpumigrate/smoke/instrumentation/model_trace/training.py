@@ -8,6 +8,7 @@ from typing import Any, Iterator
 import tensorflow.compat.v1 as tf
 from tensorflow import Variable  # The base class, which compat.v1's is not.
 
+from ..graphs import ancestors
 from . import norms
 from .call_tree import CallTree, LibraryCall, Site
 from .steps import GET_VARIABLE, plain, variable_behind
@@ -138,15 +139,8 @@ def _initializes(op: Any) -> bool:
 
 def updated_by(spec: Any) -> set[str]:
     """The variables that a step assigns to. slim's batch norm may do so on the way to the loss."""
-    seen, todo = (
-        set(),
-        [getattr(op, "op", op) for op in tf.nest.flatten([spec.train_op, spec.loss])],
-    )
-    while todo:
-        op = todo.pop()
-        if op not in seen and isinstance(op, tf.Operation):
-            seen.add(op)
-            todo += [*op.control_inputs, *(tensor.op for tensor in op.inputs)]
+    ends = (getattr(op, "op", op) for op in tf.nest.flatten([spec.train_op, spec.loss]))
+    seen = ancestors(op for op in ends if isinstance(op, tf.Operation))
     updates = (op for op in seen if op.type.startswith(_UPDATES) or "Apply" in op.type)
     # As where a tf.cond applies accumulated gradients.
     in_branches = (name for op in seen if op.type in _BRANCHES for name in _handed_to(op))
