@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from tpumigrate.analysis.ambiguous_names import ambiguous_uses
 from tpumigrate.analysis.feature_checks import depends_on_version
 from tpumigrate.analysis.module import Module
-from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.analysis.syntax import called_name
 from tpumigrate.analysis.version_checks import conditions
 from tpumigrate.config.settings import Version
@@ -73,7 +72,7 @@ def gather_evidence(module: Module) -> Evidence:
     evidence = Evidence()
     for statement in module.imports():
         for alias in statement.names:
-            name = imported_name(statement, alias)
+            name = module.imported_names[alias]
             if is_tensorflow(name) and not depends_on_version(module, alias):
                 evidence.add_name(name)
                 evidence.imports_compat.update(filter(None, [compat_version(name)]))
@@ -143,12 +142,15 @@ def _add_uses(module: Module, name: str, nodes: list[ast.expr], evidence: Eviden
             evidence.add_name(name)
         return
     by_name = "tf2" if without_compat(name) == _ENABLES_V2 else public_api.version_of_name(name)
+    keywords = public_api.changed_keywords(name)
+    if not keywords and (by_name is None or by_name in evidence.versions):
+        return
     for node in nodes:
         shown = [(by_name, "")]
         call = module.parents[node]
         if type(call) is ast.Call and call.keywords and call.func is node:
             for keyword in (each.arg or "" for each in call.keywords):
-                shown.append((public_api.version_of_keyword(name, keyword), keyword))
+                shown.append((keywords.get(keyword), keyword))
         for version, keyword in shown:
             if version and version not in evidence.versions:
                 if not _is_one_arm(module, node):

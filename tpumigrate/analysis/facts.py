@@ -7,8 +7,9 @@ from itertools import filterfalse
 from tpumigrate.analysis.evidence import Evidence, gather_evidence
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.patched_names import patched_names
-from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.names.spelling import is_tensorflow
+
+_EAGER_SWITCHES = ("disable_eager_execution", "disable_v2_behavior")
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Facts:
 
 def collect_facts(module: Module) -> Facts:
     imports = tuple(
-        Import(imported_name(statement, alias), statement.lineno, in_function, is_tried)
+        Import(module.imported_names[alias], statement.lineno, in_function, is_tried)
         for statement in module.imports()
         for in_function in [module.function_of(statement) is not None]
         for is_tried in [isinstance(module.parents[statement], ast.Try | ast.ExceptHandler)]
@@ -79,8 +80,8 @@ def collect_facts(module: Module) -> Facts:
             if type(module.parents[function]) is ast.ClassDef
         ),
         patched_names(module),
-        "disable_eager_execution" in module.text or "disable_v2_behavior" in module.text,
-        "deterministic" in module.text and _has_tf2_dataset_call(module),
+        "disable_" in module.text and any(name in module.text for name in _EAGER_SWITCHES),
+        _has_tf2_dataset_call(module),
     )
 
 

@@ -186,8 +186,8 @@ def has_plain_imports(module: Module, lines: set[int]) -> bool:
     A variable that holds such a name counts only on those lines.
     """
     tried = (range(n.lineno, end_position(n)[0] + 1) for n in module.nodes(ast.Try))
-    return all(map(lines.isdisjoint, tried)) and all(
-        len(use.bindings) == 1 and position(use.bindings[0].node) < position(use.nodes[0])
+    return all(map(lines.isdisjoint, tried)) and not any(
+        use.nodes[0].lineno in lines or any(binding.imported for binding in use.bindings)
         for use in module.references
-        if use.nodes[0].lineno in lines or any(binding.imported for binding in use.bindings)
+        if len(use.bindings) != 1 or position(use.bindings[0].node) >= position(use.nodes[0])
     )

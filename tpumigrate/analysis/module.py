@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tpumigrate.analysis.scopes import Binding, Scopes, bound_name
 from tpumigrate.analysis.tree import is_none
@@ -69,9 +70,7 @@ class Module(Scopes):
             node = node.value
         if type(node) is not ast.Name or node.id not in self.import_roots:
             return None
-        if node not in self._roots:
-            self._roots[node] = self._root_name(node)
-        root = self._roots[node]
+        root = self._base_of(node)
         return None if root is None else self.follow(root + attributes)
 
     def api_name(self, node: ast.AST) -> str | None:
@@ -110,15 +109,14 @@ class Module(Scopes):
     def calls(self) -> dict[str, list[ast.Call]]:
         """Calls of imported things, by `api_name`."""
         found: dict[str, list[ast.Call]] = {}
-        parents = self.parents
+        parents: dict[ast.AST, Any] = self.parents
         for identifier in sorted(self.import_roots):
+            fixed = self._only_target(identifier)
             for root, nodes, attributes in self.chains(identifier):
                 call = parents[nodes[-1]]
-                if type(call) is ast.Call and call.func is nodes[-1]:
-                    if root not in self._roots:
-                        self._roots[root] = self._root_name(root)
-                    if (base := self._roots[root]) is not None:
-                        found.setdefault(api_name(self.follow(base + attributes)), []).append(call)
+                is_called = type(call) is ast.Call and call.func is nodes[-1]
+                if is_called and (base := fixed or self._base_of(root)) is not None:
+                    found.setdefault(api_name(self.follow(base + attributes)), []).append(call)
         return found
 
     @cached_property
@@ -160,15 +158,13 @@ class Module(Scopes):
         return {reference.name for reference in self.references}
 
     def _references_from(self, identifier: str) -> Iterator[Reference]:
-        targets = [self.target_of(binding) for binding in self.all_bindings(identifier)]
-        is_tensorflow_alias = any(name and is_tensorflow(name) for name in targets)
-        if not (is_tensorflow_alias or self._reexports or self.star_imports):
+        everywhere = self.all_bindings(identifier)
+        targets = filter(None, map(self.target_of, everywhere))
+        if not (any(map(is_tensorflow, targets)) or self._reexports or self.star_imports):
             return
-        # Nearly always it is imported once, and then every use has that meaning.
-        only = self.all_bindings(identifier)
-        fixed = targets[0] if len(only) == 1 and only[0].scope is self.root else None
+        fixed = self._only_target(identifier)
         for root, nodes, attributes in self.chains(identifier):
-            bindings = only if fixed else self.bindings(root)
+            bindings = everywhere if fixed else self.bindings(root)
             base = self._roots[root] = fixed or self._root_name(root)
             if base is None:
                 for name in filter(None, map(self.target_of, bindings)):
@@ -182,6 +178,17 @@ class Module(Scopes):
                 links = [self.name_of(node) or "" for node in nodes]
                 first = next(link for link in links if is_tensorflow(link))
                 yield Reference(name, nodes, first, bindings, reexported=True)
+
+    def _only_target(self, identifier: str) -> str | None:
+        """Nearly always it is imported once, and then every use has that meaning."""
+        bindings = self.all_bindings(identifier)
+        is_only = len(bindings) == 1 and bindings[0].scope is self.root
+        return self.target_of(bindings[0]) if is_only else None
+
+    def _base_of(self, root: ast.Name) -> str | None:
+        if root not in self._roots:
+            self._roots[root] = self._root_name(root)
+        return self._roots[root]
 
     def _root_name(self, root: ast.Name) -> str | None:
         bindings = self.bindings(root)

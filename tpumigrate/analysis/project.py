@@ -36,14 +36,15 @@ class Project:
         self.uses_reexported: dict[Path, set[str]] = defaultdict(set)
         """For each file, the TensorFlow names that it reaches through other files."""
         self._alias_names = self._names_that_may_lead_to_tensorflow()
+        used = frozenset[str]().union(*(each.other_imported_names for each in facts.values()))
+        may_be_reexported = {n for n in used if not self._alias_names.isdisjoint(n.split("."))}
         for path in facts:
             self._link(path)
+            self._link_reexports(path, facts[path].other_imported_names & may_be_reexported)
         self.tensorflow_files = {
             path for path in facts if facts[path].imports_tensorflow or path in self.uses_reexported
         }
-        self.tensorflow_programs = reachable(
-            self.imports, reachable(self.importers, self.tensorflow_files)
-        )
+        self.tensorflow_programs = self.programs_with(self.tensorflow_files)
         """Every file that runs in one process with TensorFlow."""
 
     def locate(self, importer: Path, name: str) -> Location | None:
@@ -54,7 +55,11 @@ class Project:
 
     def program_of(self, path: Path) -> set[Path]:
         """The file, and those that may run in one process with it."""
-        return reachable(self.imports, reachable(self.importers, [path]))
+        return self.programs_with([path])
+
+    def programs_with(self, paths: Iterable[Path]) -> set[Path]:
+        """Every file that can run in one process with one of these."""
+        return reachable(self.imports, reachable(self.importers, paths))
 
     def loaded_by(self, path: Path, name: str) -> list[Path]:
         """The project's files that importing a name runs."""
@@ -62,16 +67,15 @@ class Project:
         return [*location.packages, location.file] if location else []
 
     def _names_that_may_lead_to_tensorflow(self) -> set[str]:
-        exports = [item for facts in self.facts.values() for item in facts.exports.items()]
+        exports = {item for facts in self.facts.values() for item in facts.exports.items()}
         names = {name for name, target in exports if is_tensorflow(target)}
         while new := {n for n, t in exports if not names.isdisjoint(t.split("."))} - names:
             names |= new
         return names
 
     def _link(self, path: Path) -> None:
-        facts = self.facts[path]
         loaded = self.imports[path]
-        for imported in facts.imports:
+        for imported in self.facts[path].imports:
             if location := self.locate(path, imported.name):
                 loaded.update(location.packages, [location.file])
                 if location.top:
@@ -79,7 +83,9 @@ class Project:
         loaded.discard(path)
         for file in loaded:
             self.importers[file].add(path)
-        for name in facts.other_imported_names:
+
+    def _link_reexports(self, path: Path, names: Iterable[str]) -> None:
+        for name in names:
             trail: list[tuple[Path, str]] = []
             if target := self._follow(path, name, trail):
                 self.uses_reexported[path].add(target)

@@ -53,6 +53,7 @@ class Scopes(Tree):
         self.loads: dict[str, list[ast.Name]] = defaultdict(list)
         self._binders: dict[str, list[ast.AST]] = defaultdict(list)
         self._bindings: dict[ast.AST, Binding] = {}
+        self._all_bindings: dict[str, list[Binding]] = {}
         self._variables: dict[str, dict[ast.AST, list[Binding]]] = {}
         """By identifier, then by the scope that owns a variable of that name."""
         self._extents: dict[Assumption | None, dict[Binding, Extent]] = defaultdict(dict)
@@ -72,6 +73,16 @@ class Scopes(Tree):
 
     def mentions(self, identifier: str) -> bool:
         return identifier in self._binders or identifier in self.loads
+
+    @cached_property
+    def imported_names(self) -> dict[ast.alias, str]:
+        """What each entry of each import statement asks for."""
+        return {alias: imported_name(self.parents[alias], alias) for alias in self.nodes(ast.alias)}
+
+    @cached_property
+    def imported_packages(self) -> set[str]:
+        """The first parts of those names. Asking this is far quicker than searching the text."""
+        return {name.partition(".")[0] for name in self.imported_names.values()}
 
     @cached_property
     def star_imports(self) -> list[str]:
@@ -97,9 +108,9 @@ class Scopes(Tree):
 
     def all_bindings(self, identifier: str) -> list[Binding]:
         """Every binding of the identifier in any scope, in source order."""
-        if identifier not in self._variables:
+        if identifier not in self._all_bindings:
             self._bind_all(identifier)
-        return [self._bindings[node] for node in self._binders.get(identifier, ())]
+        return self._all_bindings[identifier]
 
     def binding_of(self, node: Any) -> Binding:
         """The binding that an imported or assigned name, a parameter or a definition makes."""
@@ -204,6 +215,7 @@ class Scopes(Tree):
 
     def _bind_all(self, identifier: str) -> dict[ast.AST, list[Binding]]:
         variables = self._variables[identifier] = {}
+        in_order = self._all_bindings[identifier] = []
         binders = self._binders.get(identifier, [])
         binders.sort(key=_SOURCE_ORDER)
         for node in binders:
@@ -218,6 +230,7 @@ class Scopes(Tree):
                 binds_top = type(parent) is ast.Import and not node.asname
                 binding.imported = identifier if binds_top else imported_name(parent, node)
             variables.setdefault(scope, []).append(binding)
+            in_order.append(binding)
         return variables
 
     def _declared_scope(self, identifier: str, scope: ast.AST) -> ast.AST:

@@ -46,33 +46,31 @@ def _imports_unrelated_package(project: Project, path: Path) -> bool:
 def home_for(project: Project, path: Path) -> Home:
     """Infer what is on `sys.path` from the file's own imports, or else from its importers'."""
     facts, folder, name = project.facts[path], path.parent, package_name(project)
-    beside = Home(folder / name, name)
-    found = [at for i in facts.imports if (at := project.locate(path, i.name)) and at.file != path]
-    tops = [location.top for location in found if location.top]
+    found = (project.locate(path, imported.name) for imported in facts.imports)
+    tops = {at.top for at in found if at and at.top and at.file != path}
     if any(top.parent == folder for top in tops) or path.suffix == ".ipynb":
-        return beside
+        return Home(folder / name, name)
     if own := _in_own_package(path, tops, name):
         return own
     if any(imported.name.startswith(".") for imported in facts.imports):
         return _by_relative_import(project, folder, name)
     incoming = project.imported_as.get(path, set())
-    in_package = _in_own_package(path, list(incoming), name)
+    in_package = _in_own_package(path, incoming, name)
     by_bare_name = path in incoming
     if by_bare_name and not in_package:
-        return beside
+        return Home(folder / name, name)
     if not (facts.is_script or by_bare_name):
         if in_package:
             return in_package
         if path.name == "__init__.py" or project.importers[path]:
             return _by_relative_import(project, folder, name)
-    if path.suffix == ".py" and (in_package or project.layout.is_package(folder) or tops):
-        return Home(folder / name, name, either_way=True)
-    return beside
+    may_be_imported = bool(in_package or project.layout.is_package(folder) or tops)
+    return Home(folder / name, name, either_way=path.suffix == ".py" and may_be_imported)
 
 
-def _in_own_package(path: Path, tops: list[Path], name: str) -> Home | None:
+def _in_own_package(path: Path, tops: set[Path], name: str) -> Home | None:
     """The home in the innermost of these top-level packages that holds the file, if any does."""
-    around = [top for top in set(tops) if path.parent.parts[: len(top.parts)] == top.parts]
+    around = [top for top in tops if path.parts[:-1][: len(top.parts)] == top.parts]
     if not around:
         return None
     top = max(around)

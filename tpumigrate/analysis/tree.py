@@ -45,7 +45,7 @@ class Tree:
     def __init__(self, text: str) -> None:
         self.root = parse(text)
         self.parents: dict[ast.AST, ast.AST] = {}
-        self._by_type: dict[type, list[Any]] = defaultdict(list)
+        self.by_type: dict[type, list[Any]] = defaultdict(list)
         level: list[ast.AST] = [self.root]
         for _ in range(MAX_DEPTH):
             level = self._index(level)
@@ -55,7 +55,7 @@ class Tree:
 
     def _index(self, level: list[Any]) -> list[ast.AST]:
         """Record one level of nodes and return the next. The hottest loop in the tool."""
-        parents, by_type, syntax = self.parents, self._by_type, ast.AST
+        parents, by_type, syntax = self.parents, self.by_type, ast.AST
         name, attribute, constant, call = ast.Name, ast.Attribute, ast.Constant, ast.Call
         below: list[ast.AST] = []
         for node in level:
@@ -85,7 +85,7 @@ class Tree:
 
     def nodes(self, kind: type[Node]) -> list[Node]:
         """Every node of exactly this type: outer before inner, not in source order."""
-        return self._by_type.get(kind, [])
+        return self.by_type.get(kind, [])
 
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
         """Every import statement, in source order."""

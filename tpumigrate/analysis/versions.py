@@ -136,12 +136,18 @@ class _Decision:
         """Whether it is a library whose TensorFlow 1 names may be in code that never runs."""
         if self._project.facts[path].is_script:
             return False
-        loaders = reachable(self._project.importers, [path]) - {path}
-        shown = [self._evidence[loader] for loader in loaders & self._evidence.keys()]
-        if any("tf1" in each.exclusive or each.keeps_v1_behavior for each in shown):
+        if self._shows_tf1(self._project.importers[path]):  # spares most files the whole search
             return False
+        loaders = reachable(self._project.importers, [path]) - {path}
+        if self._shows_tf1(loaders):
+            return False
+        shown = [self._evidence[loader] for loader in loaders & self._evidence.keys()]
         is_pinned_to_tf1 = self._pin(path).version == "tf1"
         return any(e.exclusive or (e.tf2_habits and not is_pinned_to_tf1) for e in shown)
+
+    def _shows_tf1(self, paths: Iterable[Path]) -> bool:
+        shown = filter(None, map(self._evidence.get, paths))
+        return any("tf1" in each.exclusive or each.keeps_v1_behavior for each in shown)
 
     def from_habits(self) -> None:
         """Habits of TensorFlow 2 decide, except in a module that a TensorFlow 1 program loads."""

@@ -1,15 +1,28 @@
 """What a rule is."""
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, TypeVar
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
+from tpumigrate.analysis.module import Module
 from tpumigrate.config.rules import RuleInfo
 from tpumigrate.editing.editor import Editor
+from tpumigrate.editing.splice import Causes
 
 Handler = TypeVar("Handler", bound=Callable[[Editor, Any], None])
+_Index = Callable[[Module], Mapping[Any, Sequence[ast.AST]]]
+_NO_CAUSES: Causes = frozenset()
+
+
+class _Registered(NamedTuple):
+    """A handler, and the keys under which one of a module's indexes lists its nodes."""
+
+    nodes_by_key: _Index
+    keys: Sequence[object]
+    handler: Callable[[Editor, Any], None]
 
 
 class Stage(IntEnum):
@@ -27,27 +40,23 @@ class Rule(RuleInfo):
     only_respells: bool = False
     """It changes only comments, or how names are imported and spelled, which the analysis sees
     through. So in a file with plain imports it leaves no work for another pass."""
-    _handlers: list[tuple[Callable[[Editor], Iterable[Any]], Callable[[Editor, Any], None]]] = (
-        field(default_factory=list, repr=False)
-    )
+    _handlers: list[_Registered] = field(default_factory=list, repr=False)
 
     def on(self, *kinds: type[ast.AST]) -> Callable[[Handler], Handler]:
         """Call `handler(file, node)` for each node of these types; `ast.Module` is once a file."""
-        return self._register(lambda file: (n for kind in kinds for n in file.module.nodes(kind)))
+        return self._register(attrgetter("by_type"), kinds)
 
     def on_call(self, *names: str) -> Callable[[Handler], Handler]:
         """For each call of one of these, named as by `Module.api_name`."""
-        return self._register(lambda file: (c for n in names for c in file.module.calls.get(n, ())))
+        return self._register(attrgetter("calls"), names)
 
     def on_method(self, *names: str) -> Callable[[Handler], Handler]:
         """For each call `anything.name(...)`."""
-        return self._register(
-            lambda file: (c for name in names for c in file.module.method_calls.get(name, ()))
-        )
+        return self._register(attrgetter("method_calls"), names)
 
-    def _register(self, find: Callable[[Editor], Iterable[Any]]) -> Callable[[Handler], Handler]:
+    def _register(self, index: _Index, keys: Sequence[object]) -> Callable[[Handler], Handler]:
         def decorate(handler: Handler) -> Handler:
-            self._handlers.append((find, handler))
+            self._handlers.append(_Registered(index, keys, handler))
             return handler
 
         return decorate
@@ -57,8 +66,10 @@ def run_rules(rules: Iterable[Rule], file: Editor) -> None:
     """A handler that a family of rules shares runs once."""
     owners: dict[object, Rule] = {}
     for rule in rules:
-        for find, handler in rule._handlers:
+        for index, keys, handler in rule._handlers:
             if owners.setdefault(handler, rule) is rule:
-                for node in find(file):
-                    file.splice.causes = frozenset()
-                    handler(file, node)
+                nodes = index(file.module)
+                for key in keys:
+                    for node in nodes.get(key, ()):
+                        file.splice.causes = _NO_CAUSES
+                        handler(file, node)

@@ -37,6 +37,6 @@ class RuleInfo:
     def is_enabled(self, settings: Settings) -> bool:
         return (
             settings.target in self.targets
-            and selects(settings.select or ["ALL"], self.name, self.kind)
-            and not selects(settings.ignore, self.name, self.kind)
+            and (not settings.select or selects(settings.select, self.name, self.kind))
+            and not (settings.ignore and selects(settings.ignore, self.name, self.kind))
         )

@@ -5,7 +5,6 @@ from collections.abc import Container
 
 from tpumigrate.analysis.feature_checks import is_feature_checked
 from tpumigrate.analysis.module import Module
-from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.analysis.tree import position
 from tpumigrate.names.spelling import is_tensorflow
 
@@ -15,11 +14,11 @@ Place = tuple[ast.stmt, bool]
 
 def tensorflow_imports(module: Module) -> list[ast.Import | ast.ImportFrom]:
     """The statements that import from TensorFlow, outside class bodies, in source order."""
+    found = {module.parents[a] for a, name in module.imported_names.items() if is_tensorflow(name)}
     return [
         statement
         for statement in module.imports()
-        if any(is_tensorflow(imported_name(statement, alias)) for alias in statement.names)
-        and not isinstance(module.scope_of(statement), ast.ClassDef)
+        if statement in found and not isinstance(module.scope_of(statement), ast.ClassDef)
     ]
 
 

@@ -24,10 +24,8 @@ class Suppressions:
 
     def allow(self, rule: RuleInfo, settings: Settings, lines: Iterable[int] = ()) -> bool:
         """Whether the rule is on, and no comment switches it off for the file or on these lines."""
-        ignored = (self._by_line.get(line, ()) for line in (0, *lines))
-        return rule.is_enabled(settings) and not any(
-            selects(selectors, rule.name, rule.kind) for selectors in ignored
-        )
+        ignored = [selector for line in (0, *lines) for selector in self._by_line.get(line, ())]
+        return rule.is_enabled(settings) and not selects(ignored, rule.name, rule.kind)
 
 
 def _comments(lines: io.StringIO) -> Iterator[tuple[int, str]]:

@@ -29,6 +29,14 @@ class Draft:
         self.left_out: set[str] = set()
         """The plug-ins that must not run on this file again."""
 
+    def copy(self) -> "Draft":
+        """One that can advance without changing this one."""
+        other = Draft(self.source)
+        other.text, other.passes = self.text, self.passes
+        other.findings, other.edits = {*self.findings}, {*self.edits}
+        other.imported, other.left_out = {*self.imported}, {*self.left_out}
+        return other
+
     def leave_out(self, plugin: RuleInfo, error: Exception) -> None:
         self.left_out.add(plugin.name)
         message = f"The plug-in `{plugin.name}` failed, and was left out for this file ({error})."

@@ -1,6 +1,7 @@
 """The work on single files. Each process has one `FileWorker`, and always gets the same files."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
 from tpumigrate.analysis.facts import Facts, collect_facts
+from tpumigrate.analysis.placement import PLACEMENT
 from tpumigrate.analysis.placement.result import Placement
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.support_location import home_for
@@ -53,6 +55,7 @@ class FileWorker:
         self._root, self._settings = root, settings
         self._in_memory, self._editable = in_memory, editable
         self._drafts: dict[Path, Draft] = {}
+        self._ahead: dict[Path, tuple[Draft, bool]] = {}
         self._left_alone: dict[Path, Outcome] = {}
         self._parsed = ParsedModules()
         self._context: ProjectContext
@@ -94,10 +97,24 @@ class FileWorker:
             self._original = context.project
 
     def set_placement(self, placement: dict[Path, Placement]) -> None:
+        """In place of the guess. What was edited ahead on a wrong one is dropped."""
+        guess = self._context.answers[PLACEMENT.name]
+        for path in [path for path in self._ahead if guess.get(path) != placement.get(path)]:
+            del self._ahead[path]
+            self._parsed.give_back(path)
         self._context = self._context.with_placement(placement)
+
+    def edit_ahead(self, path: Path) -> None:
+        """Do the work of `edit` on a copy, while the placement is only a guess."""
+        # A plug-in's rule may change the tree, or keep a count of its own.
+        if not self._plugins and (draft := self._drafts.get(path)):
+            with suppress(Exception):  # `edit` reports it, if it happens again
+                trial = draft.copy()
+                self._ahead[path] = trial, self._edit(trial)
 
     def edit(self, path: Path) -> bool:
         """Run the rules. Returns whether they must run again after a new analysis."""
+        ahead = self._ahead.pop(path, None)
         if not (draft := self._drafts.get(path)):
             return False
         try:
@@ -105,6 +122,9 @@ class FileWorker:
                 if refusal := refuse_conversion(draft, self._context.project, self._settings):
                     self._leave_alone(path, refusal)
                     return False
+            if ahead:
+                self._drafts[path], is_unfinished = ahead
+                return is_unfinished
             return self._edit(draft)
         except Exception as error:
             self._fail(path, error)

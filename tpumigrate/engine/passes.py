@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
 from tpumigrate.analysis.placement import PLACEMENT
+from tpumigrate.analysis.placement.guess import guess_placement, worth_a_guess
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions
@@ -67,14 +68,14 @@ class Passes:
     def _edit(
         self, workers: Workers[FileWorker], context: ProjectContext, paths: list[Path]
     ) -> Iterator[tuple[Path, bool]]:
-        """Finding the TPU code takes long, so the files that can hold none are edited meanwhile."""
+        """Finding the TPU code takes long, so the workers edit files meanwhile, on a guess."""
         code = self._collected(PLACEMENT)
-        workers.tell_all(FileWorker.set_context, context)
-        early = workers.for_each(FileWorker.edit, [path for path in paths if not code.get(path)])
+        guess = guess_placement(context.project, code)
+        workers.tell_all(FileWorker.set_context, context.with_placement(guess))
+        workers.while_idle(FileWorker.edit_ahead, worth_a_guess(paths, code))
         placement = PLACEMENT.conclude(context.project, context.versions, code)
-        yield from early
         workers.tell_all(FileWorker.set_placement, placement)
-        yield from workers.for_each(FileWorker.edit, [path for path in paths if code.get(path)])
+        return workers.for_each(FileWorker.edit, paths)
 
     def _is_due(self, path: Path, project: Project) -> bool:
         summary = self._summaries[path]
@@ -91,7 +92,7 @@ class Passes:
             for analysis in analyses_for(self._settings.target)
             if analysis is not PLACEMENT
         }
-        return ProjectContext(project, decided, answers, versions is None).with_placement({})
+        return ProjectContext(project, decided, answers, versions is None)
 
     def _collected(self, analysis: ProjectAnalysis[Any, Any]) -> dict[Path, Any]:
         return {path: summary.collected[analysis.name] for path, summary in self._readable()}

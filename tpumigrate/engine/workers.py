@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -21,17 +22,27 @@ _FEWEST_WORTH_A_PROCESS = 12
 _RESULTS_PER_MESSAGE = 16
 
 
+class _Request(Enum):
+    RESULTS = auto()
+    NO_RESULTS = auto()
+    WHILE_IDLE = auto()
+
+
 def _serve(worker: object, codec: Codec, pipe: Connection, parents_end: Connection) -> None:
     parents_end.close()  # so that this process ends when the parent does
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent winds the processes down
     with tuned_for_trees(), contextlib.suppress(EOFError, ConnectionError):
         while True:
-            method, arguments, wants_results = codec.receive(pipe)
-            for start in range(0, len(arguments), _RESULTS_PER_MESSAGE):
-                batch = arguments[start : start + _RESULTS_PER_MESSAGE]
-                results = [method(worker, each) for each in batch]
-                if wants_results:
-                    pipe.send_bytes(codec.encode(results))
+            request, method, arguments = codec.receive(pipe)
+            if request is _Request.RESULTS:
+                for start in range(0, len(arguments), _RESULTS_PER_MESSAGE):
+                    batch = arguments[start : start + _RESULTS_PER_MESSAGE]
+                    pipe.send_bytes(codec.encode([method(worker, each) for each in batch]))
+                continue
+            for each in arguments:
+                if request is _Request.WHILE_IDLE and pipe.poll():
+                    break
+                method(worker, each)
 
 
 @contextlib.contextmanager
@@ -88,7 +99,7 @@ class Workers(Generic[Worker]):
         """Does not wait: each process takes its messages in order."""
         if not self._processes:
             return method(self._worker, argument)
-        message = self._codec.encode((method, [argument], False))
+        message = self._codec.encode((_Request.NO_RESULTS, method, [argument]))
         with _expecting_live_workers():
             for pipe in self._processes:
                 pipe.send_bytes(message)
@@ -100,13 +111,23 @@ class Workers(Generic[Worker]):
         """The processes start at once. Results come as they arrive, in no fixed order."""
         if not self._processes:
             return ((path, method(self._worker, path)) for path in paths)
-        awaited: dict[Any, list[Path]] = {pipe: [] for pipe in self._processes}
+        return self._results(self._share_out(_Request.RESULTS, method, paths))
+
+    def while_idle(self, method: Callable[[Worker, Path], None], paths: Sequence[Path]) -> None:
+        """Work that may be left undone: each process drops it when its next message comes."""
+        if self._processes:
+            self._share_out(_Request.WHILE_IDLE, method, paths)
+
+    def _share_out(
+        self, request: _Request, method: object, paths: Sequence[Path]
+    ) -> dict[Any, list[Path]]:
+        shares: dict[Any, list[Path]] = {pipe: [] for pipe in self._processes}
         for path in paths:
-            awaited[self._owners[path]].append(path)
+            shares[self._owners[path]].append(path)
         with _expecting_live_workers():
-            for pipe, share in awaited.items():
-                pipe.send_bytes(self._codec.encode((method, share, True)))
-        return self._results(awaited)
+            for pipe, share in shares.items():
+                pipe.send_bytes(self._codec.encode((request, method, share)))
+        return shares
 
     def _results(self, awaited: dict[Any, list[Path]]) -> Iterator[tuple[Path, Any]]:
         while busy := [pipe for pipe, share in awaited.items() if share]:

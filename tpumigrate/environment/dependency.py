@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 from urllib.parse import unquote
 
@@ -102,6 +103,7 @@ class Dependency:
         return self.name + extras + self.spelled_versions
 
 
+@cache
 def required(text: str) -> Dependency:
     """One of the tool's own requirements, which are known to be valid."""
     requirement = Requirement(text)

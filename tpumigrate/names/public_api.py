@@ -5,6 +5,7 @@
 """
 
 import ast
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,7 @@ _ON_TF1 = {_IN_TF1, _IN_TF1_PREVIEW_OF_V2}
 _ON_TF2 = {*_IN_COMPAT_V1.values(), *_IN_V2.values()}
 
 
+@cache
 def _entry(name: str) -> dict[str, Any]:
     return tables.load("public_api").get(name.removeprefix("tensorflow."), {})
 
@@ -125,12 +127,12 @@ def version_of_name(name: str) -> Version | None:
     return None if in_tf1 == in_tf2 else "tf1" if in_tf1 else "tf2"
 
 
-def version_of_keyword(function: str, keyword: str) -> Version | None:
-    """The only version in which a function accepts a keyword argument, if there is just one."""
+@cache
+def changed_keywords(function: str) -> Mapping[str, Version]:
+    """The keyword arguments that a function accepts in only one version, with that version."""
     entry = {} if compat_version(function) else _entry(function)
-    if keyword in entry.get("tf1_keywords", ()):
-        return "tf1"
-    return "tf2" if keyword in entry.get("tf2_keywords", ()) else None
+    versions: tuple[Version, ...] = ("tf2", "tf1")
+    return {name: each for each in versions for name in entry.get(f"{each}_keywords", ())}
 
 
 def means_the_same(name: str, call: ast.Call | None) -> bool:

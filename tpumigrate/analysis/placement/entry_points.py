@@ -11,7 +11,7 @@ from tpumigrate.analysis.placement.pipelines import Pipelines
 from tpumigrate.analysis.placement.result import WHOLE_FILE, Place, Placement, Question
 from tpumigrate.analysis.placement.strategies import Strategies
 from tpumigrate.analysis.placement.summary import Failure, Summary
-from tpumigrate.analysis.project import Project, reachable
+from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.versions import Versions
 
 
@@ -27,7 +27,7 @@ def find_placement(
         if not (path.name == "tpu_estimator.py" and "_call_input_fn" in summary.members)
     }
     starting = [file for file in files.values() if file.summary.may_start_tpu_work]
-    programs = _programs_with(project, [file.path for file in starting])
+    programs = project.programs_with([file.path for file in starting])
     nearby = [file for path, file in files.items() if path in programs]
     flow = Flow(project, files)
     pipelines = Pipelines(flow)
@@ -38,7 +38,7 @@ def find_placement(
         for file in files.values()
         if any(Place.DEVICE in place for place in file.placement.functions.values())
     ]
-    for path in _programs_with(project, on_device) & files.keys():
+    for path in project.programs_with(on_device) & files.keys():
         files[path].placement.in_tpu_program = True
     nothing = Placement()
     return {path: file.placement for path, file in files.items() if file.placement != nothing} | {
@@ -46,11 +46,6 @@ def find_placement(
         for path, summary in summaries.items()
         if isinstance(summary, Failure)
     }
-
-
-def _programs_with(project: Project, paths: list[Path]) -> set[Path]:
-    """Every file that can run in one process with one of these."""
-    return reachable(project.imports, reachable(project.importers, paths))
 
 
 def _start(

@@ -3,7 +3,6 @@
 import ast
 from functools import cache
 
-from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.codemods.api.library_uses import is_exposed
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.config.settings import Target
@@ -28,8 +27,7 @@ def report_imports(file: Editor, _root: ast.Module) -> None:
     imported = file.project.facts[module.path].imports
     if file.version == "tf2" or not any(_problem(each.name, file.target) for each in imported):
         return
-    for alias in module.nodes(ast.alias):
-        name = imported_name(module.parents[alias], alias)
+    for alias, name in module.imported_names.items():
         problem = _problem(name, file.target)
         if problem and is_exposed(file, alias) and not file.project.locate(module.path, name):
             file.manual(RULE, alias, f"`{name}` does not work on this target. {problem}")

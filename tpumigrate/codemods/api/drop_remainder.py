@@ -30,7 +30,9 @@ _METHODS = {"batch_and_drop_remainder": "batch", "padded_batch_and_drop_remainde
 @RULE.on(ast.Module)
 def use_dataset_method(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    for use in module.references if "_drop_remainder" in module.text else ():
+    if not any(name.endswith("_drop_remainder") for name in module.referenced_names):
+        return
+    for use in module.references:
         method = _METHODS.get(use.name.rpartition(".")[2])
         call = module.parents[use.nodes[-1]]
         if not (method and use.certain and use.name.startswith("tensorflow.contrib.data.")):

@@ -30,7 +30,7 @@ _FAILING = Wanted(
 
 @RULE.on(ast.Module)
 def import_repair(file: Editor, _root: ast.Module) -> None:
-    if file.target != "estimator" or "tensorflow_gan" not in file.module.text:
+    if file.target != "estimator":
         return
     for name, node in exposed_uses(file, _FAILING):
         if not file.imports.has(_REPAIR) and file.fix(RULE, node, f"`{name}` needs `{_REPAIR}`."):

@@ -51,7 +51,7 @@ _NEEDS = "TensorFlow Hub's old interface needs `tensorflow-hub==0.15.0` and `set
 @RULE.on(ast.Module)
 def keep_old_interface(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    if _PACKAGE not in module.text or file.project.locate(module.path, _PACKAGE):
+    if _PACKAGE not in module.imported_packages or file.project.locate(module.path, _PACKAGE):
         return
     imports = {
         alias: name

@@ -42,7 +42,7 @@ _WANTED = Wanted(_CLASSES)
 
 @RULE.on(ast.Module)
 def use_legacy_optimizers(file: Editor, _root: ast.Module) -> None:
-    for use in exposed_uses(file, _WANTED) if "optimizers" in file.module.text else ():
+    for use in exposed_uses(file, _WANTED):
         if use.name not in _CLASSES or not runs_as_tf1(
             file.project, file.versions, file.module.path
         ):

@@ -33,7 +33,7 @@ def _wanted() -> Wanted:
 
 @RULE.on(ast.Module)
 def use_public_paths(file: Editor, _root: ast.Module) -> None:
-    if "keras" not in file.module.text:
+    if "keras" not in file.module.imported_packages:
         return
     uses = [use for use in exposed_uses(file, _wanted()) if use.node not in file.claimed]
     inner = {getattr(use.node, "value", None) for use in uses}

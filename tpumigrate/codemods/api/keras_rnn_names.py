@@ -27,6 +27,7 @@ RULE = Rule(
 _SUPPORT_MODULE = "tpu_support.keras_rnn_names"
 _WITH_OWN_CELL = {f"tf.keras.layers.{name}" for name in ("GRU", "LSTM", "SimpleRNN")}
 _GIVEN_CELLS = {"tf.keras.layers.RNN", "tf.keras.layers.StackedRNNCells"}
+_LAYERS = _WITH_OWN_CELL | _GIVEN_CELLS
 _KERAS_TRAINING = {"fit", "fit_generator", "train_on_batch", "load_weights"}
 _LOADS_BY_NAME = ("Saver", "stimator", "Trainer", "init_from_checkpoint")
 
@@ -43,7 +44,7 @@ def _may_load_by_name(file: Editor) -> bool:
 @RULE.on(ast.Module)
 def keep_old_names(file: Editor, _tree: ast.Module) -> None:
     module = file.module
-    if not (file.is_first_pass and any(word in module.text for word in ("GRU", "LSTM", "RNN"))):
+    if not file.is_first_pass or _LAYERS.isdisjoint(map(api_name, module.referenced_names)):
         return
     if file.imports.has(_SUPPORT_MODULE) or not _may_load_by_name(file):
         return
@@ -51,7 +52,7 @@ def keep_old_names(file: Editor, _tree: ast.Module) -> None:
     # Not only calls: a layer's class is also subclassed, looked up in a table or given to partial.
     for reference in module.references:
         layer, use = api_name(reference.name), reference.nodes[-1]
-        if layer in _WITH_OWN_CELL or layer in _GIVEN_CELLS:
+        if layer in _LAYERS:
             layers.add(layer)
             _import_old_names(file, use)
             _note_layer_in_cell(file, use)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tpumigrate.analysis.library_guards import is_guarded
-from tpumigrate.analysis.scopes import bound_name, imported_name
+from tpumigrate.analysis.scopes import bound_name
 from tpumigrate.editing import cst
 from tpumigrate.editing.editor import Editor
 from tpumigrate.names.removals import NEWEST
@@ -44,7 +44,9 @@ def is_exposed(file: Editor, node: ast.AST) -> bool:
 
 def exposed_uses(file: Editor, wanted: Wanted) -> list[Use]:
     """The uses that would fail: not those of a name that the file restores, as `time.clock = f`."""
-    uses = list(_uses(file, wanted)) if in_program(file) else []
+    if wanted.packages.isdisjoint(file.module.imported_packages) or not in_program(file):
+        return []
+    uses = list(_uses(file, wanted))
     restored = {use.name for use in uses if isinstance(getattr(use.node, "ctx", 0), ast.Store)}
     return [
         use
@@ -57,8 +59,7 @@ def exposed_uses(file: Editor, wanted: Wanted) -> list[Use]:
 
 def _uses(file: Editor, wanted: Wanted) -> Iterator[Use]:
     module, identifiers = file.module, set()
-    for alias in module.nodes(ast.alias):
-        name = imported_name(module.parents[alias], alias)
+    for alias, name in module.imported_names.items():
         if name.partition(".")[0] not in wanted.packages:
             continue
         identifiers.add(bound_name(alias))

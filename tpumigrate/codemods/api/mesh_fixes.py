@@ -2,7 +2,6 @@
 
 import ast
 
-from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.editing.editor import Editor
 from tpumigrate.names.spelling import is_within
@@ -27,11 +26,11 @@ _PACKAGE, _REPAIR = "mesh_tensorflow", "tpu_support.mesh_fixes"
 @RULE.on(ast.Module)
 def import_repair(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    if file.target != "estimator" or _PACKAGE not in module.text:
+    if file.target != "estimator" or _PACKAGE not in module.imported_packages:
         return
     if file.imports.has(_REPAIR) or file.project.locate(module.path, _PACKAGE):
         return
-    for alias in module.nodes(ast.alias):
-        if is_within(imported_name(module.parents[alias], alias), _PACKAGE):
+    for alias, name in module.imported_names.items():
+        if is_within(name, _PACKAGE):
             if file.fix(RULE, alias, f"`{_PACKAGE}` needs `{_REPAIR}` first."):
                 file.imports.require(_REPAIR, alias)

@@ -3,7 +3,6 @@
 import ast
 
 from tpumigrate.analysis.feature_checks import depends_on_version
-from tpumigrate.analysis.scopes import imported_name
 from tpumigrate.codemods.api.missing_name_advice import advice_for
 from tpumigrate.codemods.api.moved_names.rules import rule_for
 from tpumigrate.codemods.api.own_names import is_added_by_program
@@ -54,13 +53,12 @@ def report_uses(file: Editor, _root: ast.Module) -> None:
                 _report(file, node, use.name)
 
 
-@RULE.on(ast.Import, ast.ImportFrom)
-def report_imports(file: Editor, statement: ast.Import | ast.ImportFrom) -> None:
-    for alias in statement.names:
-        name = imported_name(statement, alias)
+@RULE.on(ast.Module)
+def report_imports(file: Editor, _root: ast.Module) -> None:
+    for alias, name in file.module.imported_names.items():
         if not is_tensorflow(name) or alias in file.claimed or replacement_for(name, file.target):
             continue
-        module = getattr(statement, "module", None) or name
+        module = getattr(file.module.parents[alias], "module", None) or name
         gone = not _is_public(module) and not is_known_module(module, file.target)
         if (gone and not name.startswith(_GENERATED)) or _is_missing(file, name.removesuffix(".*")):
             _report(file, alias, name)
@@ -68,10 +66,10 @@ def report_imports(file: Editor, statement: ast.Import | ast.ImportFrom) -> None
 
 @RULE.on(ast.Module)
 def report_names_in_strings(file: Editor, _root: ast.Module) -> None:
-    text = file.module.text
-    if '"tensorflow' not in text and "'tensorflow" not in text:
+    module = file.module
+    if not any(name in module.loads or name in module.method_calls for name in _TAKE_A_DOTTED_NAME):
         return
-    for call in file.module.nodes(ast.Call):
+    for call in module.nodes(ast.Call):
         if getattr(call.func, "attr", getattr(call.func, "id", "")) in _TAKE_A_DOTTED_NAME:
             for passed in call.args:
                 name = getattr(passed, "value", None)

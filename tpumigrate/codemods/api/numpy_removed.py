@@ -76,7 +76,7 @@ def _wanted(target: Target) -> Wanted:
 @RULE.on(ast.Module)
 def replace_removed_names(file: Editor, _root: ast.Module) -> None:
     wanted = _wanted(file.target)
-    for use in exposed_uses(file, wanted) if "numpy" in file.module.text else ():
+    for use in exposed_uses(file, wanted):
         if use.name in ALIASES and not isinstance(use.node, ast.Name):
             continue
         gone = wanted.first_within(use.name) or use.name

@@ -34,7 +34,7 @@ _TEXT_MEASURES = {
 
 @RULE.on(ast.Module)
 def replace_filters(file: Editor, _root: ast.Module) -> None:
-    for use in exposed_uses(file, _OLD_FILTERS) if "PIL" in file.module.text else ():
+    for use in exposed_uses(file, _OLD_FILTERS):
         if file.fix(RULE, use.node, f"`{use.name}` is now `{_FILTERS[use.name]}`."):
             redirect(file, use, f"PIL.Image:{_FILTERS[use.name]}")
 

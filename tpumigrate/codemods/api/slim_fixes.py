@@ -24,7 +24,7 @@ RULE = Rule(
 @RULE.on(ast.Module)
 def import_repairs(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    if "tf_slim" not in module.text:
+    if "tf_slim" not in module.imported_packages:
         return
     for identifier in sorted(module.import_roots):
         for root, _, attributes in module.chains(identifier):
