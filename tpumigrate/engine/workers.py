@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 _FEWEST_WORTH_A_PROCESS = 12
 _RESULTS_PER_MESSAGE = 16
+_BATCHES_PER_PROCESS = 16
 
 
 class _Request(Enum):
@@ -61,8 +62,23 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.suffix == ".py" and os.path.isfile(path) else 1
 
 
+def _batches(paths: Sequence[Path], count: int) -> Iterator[list[Path]]:
+    """At least about `count`. The largest files come first, so that the processes end together."""
+    sizes = {path: _size(path) for path in paths}
+    limit = sum(sizes.values()) / count
+    batch, size = [], 0
+    for path in sorted(paths, key=sizes.__getitem__, reverse=True):
+        batch.append(path)
+        size += sizes[path]
+        if size >= limit or len(batch) == _RESULTS_PER_MESSAGE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 class Workers(Generic[Worker]):
-    """A file always goes to the same process, which can therefore remember it."""
+    """A file goes to a process that is free, and after that to the same, which remembers it."""
 
     def __init__(self, worker: Worker, paths: Sequence[Path], jobs: int | None) -> None:
         self._worker, self._codec = worker, Codec(paths)
@@ -80,10 +96,6 @@ class Workers(Generic[Worker]):
             )
             self._processes[ours].start()
             theirs.close()
-        loads = dict.fromkeys(self._processes, 0)
-        for size, path in sorted(((_size(path), path) for path in paths), reverse=True):
-            owner = self._owners[path] = min(loads, key=loads.__getitem__)
-            loads[owner] += size
 
     def __enter__(self) -> "Workers[Worker]":
         return self
@@ -108,32 +120,45 @@ class Workers(Generic[Worker]):
     def for_each(
         self, method: Callable[[Worker, Path], Result], paths: Sequence[Path]
     ) -> Iterator[tuple[Path, Result]]:
-        """The processes start at once. Results come as they arrive, in no fixed order."""
+        """Results come as they arrive, in no fixed order. Take them all before the next call."""
         if not self._processes:
-            return ((path, method(self._worker, path)) for path in paths)
-        return self._results(self._share_out(_Request.RESULTS, method, paths))
+            yield from ((path, method(self._worker, path)) for path in paths)
+            return
+        awaited = self._send_to_owners(_Request.RESULTS, method, paths)
+        new = [path for path in paths if path not in self._owners]
+        batches = _batches(new, len(self._processes) * _BATCHES_PER_PROCESS)
 
-    def while_idle(self, method: Callable[[Worker, Path], None], paths: Sequence[Path]) -> None:
-        """Work that may be left undone: each process drops it when its next message comes."""
-        if self._processes:
-            self._share_out(_Request.WHILE_IDLE, method, paths)
+        def hand_out(pipe: Any) -> None:
+            if batch := next(batches, None):
+                self._owners.update(dict.fromkeys(batch, pipe))
+                awaited[pipe] += batch
+                self._send(pipe, _Request.RESULTS, method, batch)
 
-    def _share_out(
-        self, request: _Request, method: object, paths: Sequence[Path]
-    ) -> dict[Any, list[Path]]:
-        shares: dict[Any, list[Path]] = {pipe: [] for pipe in self._processes}
-        for path in paths:
-            shares[self._owners[path]].append(path)
-        with _expecting_live_workers():
-            for pipe, share in shares.items():
-                pipe.send_bytes(self._codec.encode((request, method, share)))
-        return shares
-
-    def _results(self, awaited: dict[Any, list[Path]]) -> Iterator[tuple[Path, Any]]:
+        pipe: Any
+        for pipe in [*awaited] * 2:  # so that none has to wait for its next batch
+            hand_out(pipe)
         while busy := [pipe for pipe, share in awaited.items() if share]:
-            pipe: Any
             for pipe in wait(busy):
                 with _expecting_live_workers():
                     results = self._codec.receive(pipe)
+                hand_out(pipe)
                 yield from zip(awaited[pipe], results, strict=False)
                 del awaited[pipe][: len(results)]
+
+    def while_idle(self, method: Callable[[Worker, Path], None], paths: Sequence[Path]) -> None:
+        """Work that may be left undone: each process drops it when its next message comes."""
+        self._send_to_owners(_Request.WHILE_IDLE, method, paths)
+
+    def _send_to_owners(
+        self, request: _Request, method: object, paths: Sequence[Path]
+    ) -> dict[Any, list[Path]]:
+        shares: dict[Any, list[Path]] = {pipe: [] for pipe in self._processes}
+        for path in filter(self._owners.__contains__, paths):
+            shares[self._owners[path]].append(path)
+        for pipe, share in shares.items():
+            self._send(pipe, request, method, share)
+        return shares
+
+    def _send(self, pipe: Any, request: _Request, method: object, paths: list[Path]) -> None:
+        with _expecting_live_workers():
+            pipe.send_bytes(self._codec.encode((request, method, paths)))
