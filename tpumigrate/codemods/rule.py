@@ -69,7 +69,7 @@ def run_rules(rules: Iterable[Rule], file: Editor) -> None:
         for index, keys, handler in rule._handlers:
             if owners.setdefault(handler, rule) is rule:
                 nodes = index(file.module)
-                for key in keys:
-                    for node in nodes.get(key, ()):
+                for key in filter(nodes.__contains__, keys):
+                    for node in nodes[key]:
                         file.splice.causes = _NO_CAUSES
                         handler(file, node)

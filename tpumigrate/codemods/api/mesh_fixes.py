@@ -18,6 +18,7 @@ RULE = Rule(
     "from tpu_support import mesh_fixes  # noqa: F401 (imported for its effect)\n"
     "import mesh_tensorflow as mtf\n",
     errors=("has no attribute 'register_tensor_conversion_function'",),
+    only_respells=True,
 )
 
 _PACKAGE, _REPAIR = "mesh_tensorflow", "tpu_support.mesh_fixes"

@@ -1,0 +1,99 @@
+import multiprocessing
+import os
+from pathlib import Path
+
+from tests.helpers import write_tree
+from tpumigrate import Settings, migrate_tree
+from tpumigrate.engine.file_worker import FileWorker
+from tpumigrate.engine.workers import Workers
+
+PATHS = [Path(f"m{number}.py") for number in range(100)]
+PATIENCE = 60  # seconds; only a failing test waits so long
+
+
+class Recorder:
+    def __init__(self):
+        self.seen = []
+        self.started, self.released = multiprocessing.Semaphore(0), multiprocessing.Event()
+
+    def process(self, _path):
+        return os.getpid()
+
+    def stall_on_the_first(self, path):
+        if path == PATHS[0]:
+            assert self.released.wait(PATIENCE)
+        elif path == PATHS[-1]:
+            self.released.set()
+        return os.getpid()
+
+    def note_when_released(self, path):
+        self.seen.append(path)
+        self.started.release()
+        assert self.released.wait(PATIENCE)
+
+    def has_seen(self, path):
+        return path in self.seen
+
+    def ignore(self, _argument):
+        pass
+
+
+def test_a_slow_process_is_given_less_and_each_file_keeps_its_process():
+    with Workers(Recorder(), PATHS, jobs=2) as workers:
+        first = list(workers.for_each(Recorder.stall_on_the_first, PATHS))
+        again = dict(workers.for_each(Recorder.process, PATHS))
+    assert sorted(path for path, _ in first) == sorted(PATHS)
+    assert again == dict(first)
+    assert list(again.values()).count(again[PATHS[0]]) < len(PATHS) / 4
+
+
+def test_work_for_idle_time_ends_with_the_next_message():
+    recorder = Recorder()
+    with Workers(recorder, PATHS, jobs=2) as workers:
+        list(workers.for_each(Recorder.process, PATHS))
+        workers.while_idle(Recorder.note_when_released, PATHS)
+        assert all(recorder.started.acquire(timeout=PATIENCE) for _ in range(2))
+        workers.tell_all(Recorder.ignore, None)
+        recorder.released.set()
+        assert sum(seen for _, seen in workers.for_each(Recorder.has_seen, PATHS)) == 2
+
+
+PROJECT = {
+    "train.py": """
+        import tensorflow as tf
+        import layers, plain
+
+        def model_fn(features, labels, mode, params):
+            loss = layers.loss(features)
+            return tf.contrib.tpu.TPUEstimatorSpec(mode, loss=loss, train_op=tf.no_op())
+
+        tf.contrib.tpu.TPUEstimator(model_fn).train(plain.input_fn)
+    """,
+    "layers.py": """
+        import tensorflow as tf
+
+        def loss(x):
+            return tf.py_func(abs, [tf.contrib.layers.layer_norm(x)], tf.float32)
+    """,
+    "plain.py": "import tensorflow as tf\n\nsize = tf.contrib.layers.flatten\n",
+}
+
+
+def test_a_file_that_was_edited_on_a_wrong_guess_is_edited_again(tmp_path, monkeypatch):
+    expected = migrate_tree(write_tree(tmp_path, PROJECT), Settings(jobs=1))
+    assert "layers.py" in {Path(f.path).name for f in expected.findings if f.kind == "tpu"}
+
+    edited, edit = [], FileWorker._edit
+
+    def record(worker, draft):
+        edited.append(draft.source.path.name)
+        return edit(worker, draft)
+
+    def do_it_all(workers, method, paths):
+        list(workers.for_each(method, paths))
+
+    monkeypatch.setattr(FileWorker, "_edit", record)
+    monkeypatch.setattr(Workers, "while_idle", do_it_all)
+    guessed = migrate_tree(tmp_path, Settings(jobs=1))
+    assert (guessed.findings, guessed.changes) == (expected.findings, expected.changes)
+    assert (edited.count("layers.py"), edited.count("plain.py")) == (2, 1)
