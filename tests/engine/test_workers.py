@@ -2,9 +2,13 @@ import multiprocessing
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import write_tree
 from tpumigrate import Settings, migrate_tree
+from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.file_worker import FileWorker
+from tpumigrate.engine.source import read_source
 from tpumigrate.engine.workers import Workers
 
 PATHS = [Path(f"m{number}.py") for number in range(100)]
@@ -34,6 +38,9 @@ class Recorder:
     def has_seen(self, path):
         return path in self.seen
 
+    def more_than_a_pipe_holds(self, _path):
+        return bytes(10_000_000)
+
     def ignore(self, _argument):
         pass
 
@@ -56,6 +63,27 @@ def test_work_for_idle_time_ends_with_the_next_message():
         workers.tell_all(Recorder.ignore, None)
         recorder.released.set()
         assert sum(seen for _, seen in workers.for_each(Recorder.has_seen, PATHS)) == 2
+
+
+def test_a_process_that_dies_in_the_middle_of_an_answer_is_reported():
+    with Workers(Recorder(), PATHS, jobs=2) as workers:
+        one_each = {pid: path for path, pid in workers.for_each(Recorder.process, PATHS)}
+        answers = workers.for_each(Recorder.more_than_a_pipe_holds, [*one_each.values()])
+        path, _ = next(answers)
+        for pipe, process in workers._processes.items():
+            assert one_each[process.pid] == path or pipe.poll(PATIENCE)
+            process.kill()
+        with pytest.raises(ChildProcessError, match="lack of memory"):
+            list(answers)
+
+
+def test_a_copy_of_a_draft_shares_nothing_that_changes():
+    draft = Draft(read_source(Path("a.py"), b"a = 1\n")[0])
+    draft.text, draft.passes, draft.imported = "a = 2\n", 1, {"tf_slim"}
+    copy = draft.copy()
+    assert vars(copy) == vars(draft)
+    shared = [name for name, value in vars(draft).items() if value is vars(copy)[name]]
+    assert shared == ["source", "text", "passes"]
 
 
 PROJECT = {

@@ -50,7 +50,7 @@ def _serve(worker: object, codec: Codec, pipe: Connection, parents_end: Connecti
 def _expecting_live_workers() -> Iterator[None]:
     try:
         yield
-    except (EOFError, ConnectionError):
+    except (EOFError, OSError):  # a message that is cut short raises a plain `OSError`
         raise ChildProcessError("A worker process ended, perhaps for lack of memory.") from None
 
 
@@ -63,7 +63,7 @@ def _size(path: Path) -> int:
 
 
 def _batches(paths: Sequence[Path], count: int) -> Iterator[list[Path]]:
-    """At least about `count`. The largest files come first, so that the processes end together."""
+    """Roughly `count` or more. Large files come first, so that the processes end together."""
     sizes = {path: _size(path) for path in paths}
     limit = sum(sizes.values()) / count
     batch, size = [], 0

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import check_noop, check_transformed, migrate
+from tests.helpers import check_noop, check_transformed, migrate, migrate_in_place, write_tree
 
 HEAD = "import tensorflow.compat.v1 as tf\n"
 ONLY = {"select": ("contrib",)}
@@ -53,3 +53,10 @@ def test_a_stored_variable_size_is_read_when_it_was():
 
 def test_a_function_of_the_same_name_stays():
     check_noop(f"{HEAD}from mine import batch_and_drop_remainder as cut\nd.apply(cut(2))\n")
+
+
+def test_another_files_alias_is_followed(tmp_path):
+    use = f"{HEAD}import utils\nd.apply(utils.cut(2))\n"
+    write_tree(tmp_path, {"utils.py": f"{HEAD}cut = {OLD}\n", "main.py": use})
+    migrate_in_place(tmp_path, **ONLY)
+    assert (tmp_path / "main.py").read_text().endswith("d.batch(2, drop_remainder=True)\n")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import findings_for, migrate
+from tests.helpers import findings_for, migrate, migrate_in_place, write_tree
 
 RULE = "keras-rnn-names"
 IMPORT = "from tpu_support import keras_rnn_names"
@@ -68,3 +68,10 @@ def test_the_convolutional_layer_has_another_default_name():
 def test_names_that_the_import_does_not_restore_get_a_note(code, noted):
     findings = findings_for(RULE, GRAPH + code + "\n")
     assert [line for line, status in findings if status == "note"] == noted
+
+
+def test_a_layer_that_another_file_has_renamed_gets_the_old_names(tmp_path):
+    alias = "from tensorflow.keras.layers import LSTM as Recurrent\n"
+    use = f"import utils\n{GRAPH}utils.Recurrent(2)(x)\n"
+    migrate_in_place(write_tree(tmp_path, {"utils.py": alias, "main.py": use}))
+    assert IMPORT in (tmp_path / "main.py").read_text()

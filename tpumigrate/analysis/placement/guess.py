@@ -1,4 +1,4 @@
-"""A quick guess at the placement, which is right for most files: none of them runs on a TPU."""
+"""A quick guess at the placement, right for most files: that no function runs on a TPU."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
