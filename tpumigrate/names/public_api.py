@@ -135,6 +135,10 @@ def changed_keywords(function: str) -> Mapping[str, Version]:
     return {name: each for each in versions for name in entry.get(f"{each}_keywords", ())}
 
 
+def version_of_keyword(function: str, keyword: str) -> Version | None:
+    return changed_keywords(function).get(keyword)
+
+
 def means_the_same(name: str, call: ast.Call | None) -> bool:
     """Whether a name, or this call of it, behaves the same on TensorFlow 1 and 2."""
     entry = {} if compat_version(name) else _entry(member_of(name))

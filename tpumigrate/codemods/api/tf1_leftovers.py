@@ -82,7 +82,7 @@ def _tf1_keywords(file: Editor, use: Reference) -> list[str]:
     if not (call and call.keywords):
         return []
     name, passed = without_compat(use.name), (keyword.arg or "" for keyword in call.keywords)
-    return [word for word in passed if public_api.changed_keywords(name).get(word) == "tf1"]
+    return [word for word in passed if public_api.version_of_keyword(name, word) == "tf1"]
 
 
 def _report_keywords(file: Editor, use: Reference) -> None:
@@ -103,7 +103,7 @@ def _replacement(file: Editor, use: Reference) -> str | None:
     if is_tf1_only(name, file.target):
         return exact_replacement(name, file.target)
     assert call
-    versions = {public_api.changed_keywords(name).get(k.arg or "") for k in call.keywords}
+    versions = {public_api.version_of_keyword(name, k.arg or "") for k in call.keywords}
     is_keras_3 = file.target == "keras" and name.startswith("tensorflow.keras.")
     return None if "tf2" in versions or is_keras_3 else mode_free_spelling(name)
 
