@@ -1,6 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
+from tests.conftest import ROOT
 from tests.helpers import migrate_in_place, write_tree
 from tpumigrate import Settings, migrate_tree
 from tpumigrate.cli import main
@@ -51,6 +52,49 @@ def test_a_second_run_has_the_same_plan_and_findings_for_code_with_no_switch(tmp
     second = migrate_in_place(tmp_path, target="keras")
     assert (second.changes, second.install) == ([], first.install)
     assert [f.line for f in second.findings if f.rule == "requirements"] == [2]
+
+
+HUB = "import tensorflow_hub as hub\nhub.Module('m')\n"
+SLIM = "import tensorflow as tf\ntf.contrib.slim.conv2d\n"
+EAGER = "import tensorflow as tf\ntf.random.set_seed(0)\n"
+EARLY_TF2 = f"{EAGER}from tensorflow.python import keras\nkeras.Model\n"
+
+
+@pytest.mark.parametrize("target", ["estimator", "keras"])
+@pytest.mark.parametrize(
+    ("files", "native", "package"),
+    [
+        ({"a.py": TF1 + HUB}, False, "tensorflow-hub==0.15.0"),
+        ({"p/__init__.py": "", "p/b.py": TF1 + HUB}, False, "tensorflow-hub==0.15.0"),
+        ({"b.py": SLIM}, False, "tf-slim>=1.1.0"),
+        ({"b.py": f"import yaml\n{TF1}", "c.py": f"import b, pandas\n{EAGER}"}, False, "pandas"),
+        ({"a.py": f"import yaml\n{EARLY_TF2}"}, False, "pyyaml"),
+        ({"a.py": f"{TF1}tf.flags.DEFINE_bool('a', True, '')\ntf.add(1, 2)\n"}, True, "absl-py"),
+        ({"a.py": f"import keras, yaml\n{TF1}keras.Model\n"}, False, "pyyaml"),
+    ],
+    ids=[
+        "hub",
+        "hub in a package",
+        "slim",
+        "mixed versions",
+        "no trace is left",
+        "native",
+        "keras",
+    ],
+)
+def test_a_migrated_tree_has_the_plan_of_its_migration(tmp_path, files, native, package, target):
+    first = migrated(tmp_path, files, target=target, native=native)
+    assert package in first.install["cpu"][0]
+    assert migrate_tree(tmp_path, Settings(target=target, hardware="cpu")).install == first.install
+
+
+def test_code_with_a_dependency_file_of_its_own_is_not_in_the_plan(tmp_path):
+    files = {"new/b.py": f"import yaml\n{EAGER}", "new/requirements.txt": "tensorflow==2.8.0\n"}
+    assert migrated(tmp_path, files).install["cpu"] == [[NEW]]
+
+
+def test_the_example_is_a_project_of_its_own():
+    assert migrate_tree(ROOT / "examples" / "regression").install["cpu"] == [[*FILE, "numpy"]]
 
 
 def test_a_file_for_a_tpu_is_not_used_on_a_cpu(tmp_path):

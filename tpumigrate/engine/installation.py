@@ -1,18 +1,17 @@
 """What to install for a migrated project, and the imports for which no package is known."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import get_args
 
 from tpumigrate.codemods.file_rules import UNKNOWN_IMPORT
 from tpumigrate.config.settings import Hardware, Settings
-from tpumigrate.engine.migrated_code import MigratedCode
+from tpumigrate.engine.migrated_code import MigratedCode, folders_above
 from tpumigrate.engine.migration import Installation, Outcome
 from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.install_plan import install_steps, is_provided
 from tpumigrate.environment.targets import tensorflow_for
-from tpumigrate.files.change import Change
 from tpumigrate.names.removals import removed
+from tpumigrate.names.spelling import is_within
 
 # Whatever the package index has under these names is not what the program means.
 _PYTHON_2_MODULES = {
@@ -31,37 +30,42 @@ _PYTHON_2_MODULES = {
 
 def plan_installation(
     files: Sequence[DependencyFile],
-    changes: Sequence[Change],
+    outcomes: Sequence[Outcome],
     code: MigratedCode,
     settings: Settings,
 ) -> tuple[Installation, Outcome]:
     """`files` are as they were before the changes."""
-    if not code.outcomes:
+    covered = code.sharing_an_environment(files) if code.outcomes or settings.hardware else None
+    if not covered:
         return Installation(), Outcome()
-    new = {change.path: change.new for change in changes}
+    folders = folders_above(covered)
+    new = {change.path: change.new for outcome in outcomes for change in outcome.changes}
     files = [
         file.with_content(new[file.path]) if file.path in new else file
         for file in files
-        if file.folder in code.folders
+        if file.folder in folders
     ]
-    # A notebook's lines do not count as the file's do, so any other place is preferred.
-    imports = sorted(code.outside_imports(), key=lambda each: each[0].suffix != ".ipynb")
-    places = {imported.name: (path, imported.line) for path, imported in imports}
-    packages = code.packages()
+    imported = (each.name for _, each in code.outside_imports(covered))
+    # TensorFlow brings its own Keras, and the migration may have replaced this import.
+    modules = {name for name in imported if not is_within(name, "keras")}
+    if settings.native:  # no other edit brings in a package that `packages_of` lacks
+        modules.update(name for outcome in outcomes for name in outcome.imported)
+    packages = code.packages_of(covered)
     plan = Installation(hardware=code.platform(settings.hardware, files).hardware)
     for hardware in get_args(Hardware):
         if (settings.target, hardware) != ("estimator", "tpu"):
             platform = code.platform(hardware, files)
-            plan.steps[hardware] = install_steps(files, places, packages, platform)
+            plan.steps[hardware] = install_steps(files, modules, packages, platform)
     if any(outcome.changes for outcome in code.outcomes.values()):
-        plan.requirements = [tensorflow_for(settings.target), *packages]
+        plan.requirements = [tensorflow_for(settings.target), *code.packages()]
     is_wanted = UNKNOWN_IMPORT.is_enabled(settings)
-    return plan, _report_unknown(places, files, code) if is_wanted else Outcome()
+    return plan, _report_unknown(files, code) if is_wanted else Outcome()
 
 
-def _report_unknown(
-    places: Mapping[str, tuple[Path, int]], files: Sequence[DependencyFile], code: MigratedCode
-) -> Outcome:
+def _report_unknown(files: Sequence[DependencyFile], code: MigratedCode) -> Outcome:
+    # A notebook's lines do not count as the file's do, so any other place is preferred.
+    imports = sorted(code.outside_imports(code.outcomes), key=lambda e: e[0].suffix != ".ipynb")
+    places = {imported.name: (path, imported.line) for path, imported in imports}
     outcome, reported = Outcome(), set()
     for module, (path, line) in sorted(places.items(), key=lambda item: item[1]):
         top = module.partition(".")[0]

@@ -10,14 +10,12 @@ from tpumigrate.codemods.file_rules import FILE_ERROR
 from tpumigrate.config.settings import Hardware, Target
 from tpumigrate.config.support import PACKAGE, TRAINER
 from tpumigrate.engine.migration import Outcome
-from tpumigrate.engine.programs import outside_imports
+from tpumigrate.engine.programs import is_hub_bridge, outside_imports
 from tpumigrate.engine.support.bundle import bundle
 from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.releases import TENSORFLOW_VERSIONS
 from tpumigrate.environment.targets import Platform, packages_for, platform_for
 from tpumigrate.names.spelling import is_within, support_name
-
-_HUB_BRIDGE = f"{PACKAGE}.tf1_hub"
 
 
 class MigratedCode:
@@ -32,13 +30,17 @@ class MigratedCode:
         tf1 = {path for path, version in original.versions.of.items() if version == "tf1"}
         if target == "keras":
             tf1.update(_migrated_to_keras(original, files))
-        self.outcomes = {
+        self._selected = {
             path: outcome
             for path, outcome in migrated.items()
-            if (path in tf1 or _has_new_api(outcome, target))
-            and all(finding.rule != FILE_ERROR.name for finding in outcome.findings)
+            if all(finding.rule != FILE_ERROR.name for finding in outcome.findings)
         }
-        self.folders = {up for folder in {p.parent for p in self.outcomes} for up in _up(folder)}
+        self.outcomes = {
+            path: outcome
+            for path, outcome in self._selected.items()
+            if path in tf1 or _has_new_api(outcome, target)
+        }
+        self.folders = folders_above(self.outcomes)
         """Those that hold such a file, at any depth."""
         # Also in files that are not selected: an earlier run may have migrated them.
         written = (i.name for facts in self._project.facts.values() for i in facts.imports)
@@ -54,10 +56,27 @@ class MigratedCode:
         pins = (pin for file in files for pin in file.dependencies)
         return platform_for(self._target, hardware, pins, self.uses_hub_modules)
 
-    def outside_imports(self) -> Iterator[tuple[Path, Import]]:
-        """Of the programs that these files are part of. An import with a fallback is left out."""
+    def sharing_an_environment(self, files: Sequence[DependencyFile]) -> set[Path]:
+        """These files, and other selected TensorFlow code that has no dependency file of its own.
+
+        A migration takes away much of the evidence for a file's version, so a later run finds
+        other files to be migrated code. This set stays the same.
+        """
+        apart = {file.folder for file in files} - self.folders if self.outcomes else set()
+        others = self._project.tensorflow_files & self._selected.keys()
+        return {*self.outcomes, *(p for p in others if not apart or apart.isdisjoint(p.parents))}
+
+    def packages_of(self, paths: set[Path]) -> list[str]:
+        """As `packages`, whichever run wrote the imports."""
+        facts = self._project.facts
+        written = {each.name for path in paths & facts.keys() for each in facts[path].imports}
+        names = {support_name(name) or name for name in written}
+        return packages_added(names | self._added(paths), self._target)
+
+    def outside_imports(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Import]]:
+        """Of the programs that the files are part of. An import with a fallback is left out."""
         project = self._project
-        programs = reachable(project.importers, self.outcomes.keys() & project.facts.keys())
+        programs = reachable(project.importers, project.facts.keys() & paths)
         return outside_imports(project, reachable(project.imports, programs))
 
     def source_folders(self) -> set[Path]:
@@ -67,7 +86,7 @@ class MigratedCode:
         return self._project.layout.has_module_named(name)
 
     def _added(self, paths: Iterable[Path]) -> set[str]:
-        return {name for path in paths for name in self.outcomes[path].imported}
+        return {name for path in paths for name in self._selected[path].imported}
 
 
 def packages_added(imported: Iterable[str], target: Target) -> list[str]:
@@ -75,11 +94,11 @@ def packages_added(imported: Iterable[str], target: Target) -> list[str]:
 
 
 def uses_hub_modules(imported: Iterable[str]) -> bool:
-    return any(is_within(support_name(name) or name, _HUB_BRIDGE) for name in imported)
+    return any(map(is_hub_bridge, imported))
 
 
-def _up(folder: Path) -> tuple[Path, ...]:
-    return folder, *folder.parents
+def folders_above(paths: Iterable[Path]) -> set[Path]:
+    return {up for folder in {path.parent for path in paths} for up in (folder, *folder.parents)}
 
 
 def _migrated_to_keras(original: ProjectContext, files: Sequence[DependencyFile]) -> Iterator[Path]:

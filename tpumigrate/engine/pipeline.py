@@ -114,7 +114,7 @@ def _migrate_project(
         native = make_native(inventory, selection, dependency_files, outcomes, settings)
         outcomes, migration.compat_v1 = [native.outcome], native.counted_with(migration.compat_v1)
     changes = [change for outcome in outcomes for change in outcome.changes]
-    installation, unknown = plan_installation(dependency_files, changes, code, settings)
+    installation, unknown = plan_installation(dependency_files, outcomes, code, settings)
     installation.programs = Programs(
         original.project,
         original.versions.of,

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tpumigrate.analysis.facts import Import
@@ -10,7 +10,7 @@ from tpumigrate.analysis.project import Project, reachable
 from tpumigrate.config.settings import Version
 from tpumigrate.config.support import PACKAGE
 from tpumigrate.environment.dependency_files import DependencyFile
-from tpumigrate.names.spelling import is_tensorflow, support_name
+from tpumigrate.names.spelling import is_tensorflow, is_within, support_name
 
 _IMPORT_BY_NAME = {"gin", "importlib", "pkgutil", "runpy"}
 
@@ -86,10 +86,17 @@ class Programs:
         return "tf2" if "tf2" in decided and "tf1" not in decided else "tf1"
 
 
+def is_hub_bridge(name: str) -> bool:
+    """Whether this is the support module that migrated code imports in place of tensorflow_hub."""
+    return "tf1_hub" in name and is_within(support_name(name) or name, f"{PACKAGE}.tf1_hub")
+
+
 def outside_imports(project: Project, paths: Collection[Path]) -> Iterator[tuple[Path, Import]]:
     """Of packages other than TensorFlow. An import with a fallback is left out."""
     for path in sorted(paths):
         for imported in project.facts[path].imports:
+            if is_hub_bridge(imported.name) and not imported.is_tried:
+                yield path, replace(imported, name="tensorflow_hub")
             top = imported.name.partition(".")[0]
             if not top or top in sys.stdlib_module_names or imported.is_tried:
                 continue

@@ -74,7 +74,9 @@ def make_native(
         for file in files
         if selection.includes(file.path) and any(file.folder in path.parents for path in importers)
     }
-    return Native(followed_by(outcome, required), remaining)
+    outcome = followed_by(outcome, required)
+    outcome.imported = {"absl"} if importers else set()
+    return Native(outcome, remaining)
 
 
 def _as_written(files: Sequence[DependencyFile], outcome: Outcome) -> list[DependencyFile]:
