@@ -15,8 +15,8 @@ RULE = Rule(
     "Note arithmetic whose result has another type in NumPy 2.",
     "NumPy 1 chose the type by a scalar's value. In NumPy 2, a float32 array times a NumPy float64 "
     "such as `np.sqrt(2)` is float64, and `np.uint8(200) + 100` stays uint8 and overflows. Only "
-    "arithmetic whose types are written in the code gets the note. `numpy<2` keeps the old "
-    "results everywhere.",
+    "arithmetic whose types are written in the code gets the note. Staying on NumPy 1 is no way "
+    "out, since TensorFlow 2.22 crashes on it.",
     before="import numpy as np\nimport tensorflow as tf\n\n"
     "weights = np.ones(3, np.float32) / np.sqrt(2)\n",
     targets=("keras",),

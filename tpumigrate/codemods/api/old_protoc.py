@@ -23,10 +23,11 @@ RULE = Rule(
     "old-protoc",
     "api",
     "Make `_pb2.py` files from protoc 3.18 or older load.",
-    "Both targets need protobuf 4 or later, which refuses descriptors that are made by hand. Such "
-    "a file also holds its whole `.proto` in serialized form, so the messages are built from that, "
-    "as a newer protoc would do. Imports and code that was added to the file stay. A file whose "
-    "generated part is not recognized is reported.",
+    "Since release 4, protobuf refuses descriptors that are made by hand. pip chooses such a "
+    "release on both targets, and TensorFlow 2.22 works with no older one. The file also holds its "
+    "whole `.proto` in serialized form, so the messages are built from that, as a newer protoc "
+    "would do. Imports and code that was added to the file stay. A file whose generated part is "
+    "not recognized is reported.",
     before="import tensorflow as tf\nfrom google.protobuf import descriptor as _descriptor\n\n"
     f"DESCRIPTOR = _descriptor.FileDescriptor('a.proto', '', serialized_pb={_EXAMPLE})\n",
     after=f"import tensorflow as tf\n\n{_POOL}\n{_BUILDER}\n\n{_BUILD.format(_EXAMPLE)}\n",
