@@ -8,11 +8,24 @@ const groups = all("[data-group]");
 
 const chosenFilters = () => FILTERS.map((name) => [name, form.elements[name].value]);
 
+const LINE_AFTER_PATH = /((:\d+)+:?|, cell \d+(, line \d+)?)$/;
+const FROM_OUTSIDE = /^([/\\~]|\.\.[/\\]|[a-z]:)/;
+
+// The ways to read a typed path as one from the project's folder, the likeliest first.
+function readings(text, parts) {
+  const project = form.elements.path.dataset.project.toLowerCase();
+  const tails = parts.map((_, index) => parts.slice(index));
+  const below = tails.filter(([first]) => first === project).map((tail) => tail.slice(1));
+  if (!FROM_OUTSIDE.test(text)) return parts[0] === project ? [parts, below[0]] : [parts];
+  // The reader's copy of the project may have another name.
+  return below.length ? below : tails;
+}
+
 // A folder or file of the project is taken whole, and anything else as a part of a path.
 function pathTest(typed) {
-  const parts = typed.trim().toLowerCase().split(/[/\\]/).filter((part) => part && part !== ".");
-  const inProject = parts[0] === form.elements.path.dataset.project.toLowerCase();
-  for (const start of inProject ? [parts, parts.slice(1)] : [parts]) {
+  const text = typed.trim().toLowerCase().replace(LINE_AFTER_PATH, "");
+  const parts = text.split(/[/\\]/).filter((part) => part && part !== ".");
+  for (const start of readings(text, parts)) {
     const folder = start.map((part) => `${part}/`).join("");
     const isInside = (item) => `${item.dataset.path.toLowerCase()}/`.startsWith(folder);
     if (items.some(isInside)) return isInside;

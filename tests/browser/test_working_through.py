@@ -73,6 +73,23 @@ def test_a_folder_may_be_typed_as_a_shell_has_it(open_report, result):
     assert paths(page) >= {"todos.py", "models/xl/left.py"}
 
 
+def test_a_path_may_be_absolute_or_name_a_line(open_report, result):
+    page = open_report(result)
+    (root,) = result.migration.roots
+    for typed in (f"{root}/models/x", "/elsewhere/clone/models/x/", "C:\\repo\\models\\x"):
+        page.get_by_label("Path").fill(typed)
+        assert paths(page) == {"models/x/a.py", "models/x/left.py"}, typed
+    page.get_by_label("Path").fill(str(root))
+    assert paths(page) >= {"todos.py", "models/xl/left.py"}
+    printed = page.locator('.place[data-path="todos.py"] .path').first.inner_text()
+    for typed in (printed, f"{printed}:14:", f"{root}/{printed}", "../repo/todos.py", "dos.py:6"):
+        page.get_by_label("Path").fill(typed)
+        assert paths(page) == {"todos.py"}, typed
+    for typed in (f"{root}/nowhere", f"{root}/nowhere/todos.py", "nowhere/todos.py"):
+        page.get_by_label("Path").fill(typed)
+        assert paths(page) == set(), typed
+
+
 @pytest.mark.parametrize(
     ("path", "rule", "text"),
     [("z/9.py", "contrib-tpu", "#rule-contrib-tpu"), ("todos.py", "contrib-other", "#manual-")],
@@ -168,6 +185,8 @@ def test_a_notebook_shows_its_cells(open_report, tmp_path, as_source, indent):
     files = {"a.ipynb": json.dumps({"cells": cells}, indent=indent)}
     page = open_report(result_for(write_tree(tmp_path, files)))
     assert page.inner_text("#left .path") == "a.ipynb, cell 3, line 3"
+    page.get_by_label("Path").fill("a.ipynb, cell 3, line 3")
+    assert paths(page) == {"a.ipynb"}
     assert page.locator("#left .row").all_text_contents() == ["# Cell 3", *CELLS[1].split("\n")]
     assert page.get_attribute("#left .here", "data-old") == "3"
     edited = page.locator("#files .added", has_text="x = tf.estimator.tpu.TPUConfig(1)")
@@ -195,10 +214,11 @@ def test_next_has_commands_to_copy_in_order(open_report, tmp_path):
         copied.append(page.evaluate("navigator.clipboard.readText()"))
     assert copied == [
         "tpumigrate . --unsafe-fixes",
-        'tpumigrate . --smoke "SCRIPT ARGS" --python auto --baseline-python auto',
+        'tpumigrate . --check --smoke "SCRIPT ARGS" --python auto --baseline-python auto',
         "tpumigrate . --in-place",
         "pip install 'tensorflow==2.15.*'",
     ]
+    assert copied == [step.command for step in result.next_steps()]  # as on the terminal
 
 
 def test_each_kind_of_hardware_has_its_install_command(open_report, tmp_path):

@@ -30,11 +30,11 @@ def test_the_summary_of_a_preview(project):
     assert summary == [
         "Would fix 2 places in 2 files.",
         "Left to do by hand: 1, in my code/b.py.",
+        "Compare on a CPU first: tpumigrate --ignore v1-behavior 'my code' --check"
+        ' --smoke "SCRIPT ARGS" --python auto --baseline-python auto',
+        "Write it: tpumigrate --ignore v1-behavior 'my code' --in-place",
         "Once written, install for a CPU, on Python 3.11 (or see --hardware): "
         "pip install 'tensorflow==2.15.*'",
-        "Compare on a CPU first: tpumigrate --ignore v1-behavior 'my code' --smoke \"SCRIPT ARGS\""
-        " --python auto --baseline-python auto",
-        "Write it: tpumigrate --ignore v1-behavior 'my code' --in-place",
     ]
 
 

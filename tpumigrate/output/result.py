@@ -61,8 +61,8 @@ class Result:
         return 1 if self.by_hand or self.smoke_failed or found_work else 0
 
     def next_steps(self) -> Iterator[Step]:
-        yield from self.install_step()
         yield from self.migration_steps()
+        yield from self.install_step()
 
     def migration_steps(self) -> Iterator[Step]:
         if waiting := sum("--unsafe-fixes" in finding.message for finding in self.by_hand):
@@ -74,7 +74,7 @@ class Result:
             # Parity runs the original too, so it is only offered while that is still on disk.
             parity = "" if self.written else " --baseline-python auto"
             label = "Try it on a CPU" if self.written else "Compare on a CPU first"
-            smoke = f'--smoke "SCRIPT ARGS" --python auto{parity}'
+            smoke = f'--check --smoke "SCRIPT ARGS" --python auto{parity}'
             yield Step(label, f"tpumigrate {self.arguments} {smoke}")
         if not (self.written or self.smoke_failed):
             yield Step("Write it", f"tpumigrate {self.arguments} --in-place")
