@@ -39,6 +39,10 @@ def magic_placeholder(index: int) -> str:
     return f"__notebook_magic_{index}__"
 
 
+def in_cell(cell: int, line: int, message: str) -> str:
+    return f"Cell {cell}, line {line}: {message}"
+
+
 def cell_and_line(message: str) -> tuple[tuple[int, int] | None, str]:
     """The place that `Notebook.place` put before a message, and the message without it."""
     match = _IN_CELL.match(message)
@@ -196,7 +200,7 @@ class Notebook(Document):
             finding,
             line=self._json.count("\n", 0, start) + 1,
             column=start - self._json.rfind("\n", 0, start) + len(cell.indent) + finding.column,
-            message=f"Cell {cell.number}, line {index + 1}: {finding.message}",
+            message=in_cell(cell.number, index + 1, finding.message),
         )
 
 

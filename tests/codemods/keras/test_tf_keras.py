@@ -28,6 +28,20 @@ def test_selected_before_the_import(above, added):
     check_transformed(above + BODY, above + added + BODY, **ALONE)
 
 
+@pytest.mark.parametrize(
+    ("below", "left"),
+    [
+        ("import os\n", ""),
+        ("import os, re\n", "import re\n"),
+        ("import os.path\n", "import os.path\n"),
+        ("if x:\n    import os\n", "if x:\n    import os\n"),
+    ],
+)
+def test_a_later_import_of_os_moves_up(below, left):
+    code = "import tensorflow as tf\n{}tf.layers.dense(os.sep, 1)\n"
+    check_transformed(code.format(below), f"import os\n{SELECT}{code.format(left)}", **ALONE)
+
+
 def test_before_a_guarded_import():
     code = "try:\n    import tensorflow as tf\nexcept ImportError:\n    tf = None\ntf.keras.Model\n"
     check_transformed(code, f"import os\n{SELECT}{code}", **ALONE)

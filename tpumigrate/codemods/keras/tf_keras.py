@@ -1,6 +1,7 @@
 """Selects tf-keras, the continuation of Keras 2, before TensorFlow is imported."""
 
 import ast
+from itertools import takewhile
 
 from tpumigrate.analysis.keras_era import runs_as_tf1
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
@@ -76,7 +77,16 @@ def _selection(file: Editor, before: ast.stmt) -> str:
         return f"import os as _os\n_os.{_SELECT}"
     statements = [module.statement_of(binding.node) for binding in bindings]
     imported = any(s in module.root.body and position(s) < position(before) for s in statements)
-    return f"os.{_SELECT}" if imported else f"import os\nos.{_SELECT}"
+    if imported:
+        return f"os.{_SELECT}"
+    # The file's own `import os` moves up, except from what may be another cell of a notebook.
+    below = module.root.body[module.root.body.index(before) :]
+    if module.path.suffix == ".ipynb":
+        below = list(takewhile(lambda each: isinstance(each, ast.Import | ast.ImportFrom), below))
+    for binding, statement in zip(bindings, statements, strict=True):
+        if statement in below and getattr(binding.node, "name", None) == "os":
+            file.imports.drop(binding)
+    return f"import os\nos.{_SELECT}"
 
 
 @RULE.on(ast.Import, ast.ImportFrom)
