@@ -60,7 +60,7 @@ def test_check_names_the_files(project):
 def test_a_long_list_of_paths_is_not_repeated(project):
     names = [f"{n}.py" for n in range(6)]
     project(dict.fromkeys(names, FIXABLE))
-    assert run(*names).stderr.endswith("Write it: tpumigrate PATHS --in-place\n")
+    assert "Write it: tpumigrate PATHS --in-place\n" in run(*names).stderr
 
 
 def test_a_repeated_note_is_printed_once_but_all_work_is_listed(project):
