@@ -137,6 +137,8 @@ def test_what_a_model_fn_hands_to_the_host():
         tf.contrib.tpu.outside_compilation(on_host, loss)
         with tf.init_scope():
             {HAZARD}
+        with mtf.utils.outside_all_rewrites():
+            on_host({HAZARD})
         """
     check(model(body, "host_call=(on_host, [logits]), scaffold_fn=on_host"))
 

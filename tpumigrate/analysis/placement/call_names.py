@@ -8,6 +8,8 @@ SPECS = {"TPUEstimatorSpec", "TPUStepSpec"}
 PLAIN_SPEC = "EstimatorSpec"
 OUTFEED_POSITIONS = {"eval_metrics": 4, "host_call": 7}
 """The arguments of a spec that hold a host function and its tensors."""
+LEAVE_THE_DEVICE = {"init_scope", "outside_all_rewrites"}
+"""Context managers whose block is built for the host. The second is Mesh TensorFlow's."""
 STRATEGIES = {"TPUStrategy", "TPUStrategyV2"}
 STRATEGY_RUNS = {"run", "experimental_run", "experimental_run_v2"}
 JIT_KEYWORDS = {"jit_compile", "experimental_compile"}

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.placement import PLACEMENT
+from tpumigrate.analysis.placement.call_names import LEAVE_THE_DEVICE
 from tpumigrate.analysis.placement.result import Origin, Place, Placement, Span, span
 from tpumigrate.analysis.placement.tpu_conditions import is_skipped_on_tpu
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
@@ -38,7 +39,7 @@ def runs_in(file: AnalyzedFile, node: ast.AST, place: Place) -> bool:
         place in places
         and (Place.INPUT in places or not is_switched_off(file, node))
         and not is_skipped_on_tpu(file.module, node)
-        and not is_in_with(file.module, node, "init_scope")
+        and not any(is_in_with(file.module, node, manager) for manager in LEAVE_THE_DEVICE)
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from tpumigrate.analysis.binding_extents import Assumption
 from tpumigrate.analysis.module import Module
+from tpumigrate.analysis.placement.call_names import LEAVE_THE_DEVICE
 from tpumigrate.analysis.placement.result import Position, span
 from tpumigrate.analysis.placement.summary import nodes
 from tpumigrate.analysis.placement.summary.additions import ADD_MANY, ADD_ONE
@@ -161,7 +162,7 @@ class StatementTranslator(ExpressionTranslator):
         calls_before, is_lifted = len(self.scope.calls), False
         for item in node.items:
             if isinstance(manager := self.expression(item.context_expr), Call):
-                is_lifted |= manager.called == "init_scope"
+                is_lifted |= manager.called in LEAVE_THE_DEVICE
                 if manager.called == "scope":
                     block = nodes.ScopeBlock(manager.receiver, node.lineno, span(node)[2])
                     self.scope.scope_blocks.append(block)
