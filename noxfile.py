@@ -19,6 +19,9 @@ PYTHON_FOR_TF_2_15 = (
     None if sys.version_info < (3, 12) else "3.11" if shutil.which("python3.11") else "3.10"
 )
 PYTEST = ("pytest", "-q", "-rsfE", "-n", "auto", "--dist", "worksteal")
+# On every core, where pip uses one. Some packages hold files that are not meant to compile.
+COMPILE = ("-W", "ignore", "-m", "compileall", "-qq", "-j", "0")
+JAX = "0.10.2"
 
 BASELINE_VARIABLE = "TPUMIGRATE_BASELINE_PYTHON"
 BASELINE = Path(__file__).parent / ".nox" / "tensorflow-1.15"
@@ -28,7 +31,8 @@ BASELINE_IS_BUILT = BASELINE / "built"
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    session.install("-e", ".", "import-linter>=2.6", "mypy", "nox", "ruff", "types-Pygments")
+    checkers = ("import-linter>=2.6", "mypy", "ruff")
+    session.install("--no-compile", "-e", ".", *checkers, "nox", "types-Pygments")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
@@ -38,7 +42,8 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def unit(session: nox.Session) -> None:
     """Everything that needs no TensorFlow, which also shows that the tool does not."""
-    session.install("-e", ".[test]")
+    session.install("--no-compile", "-e", ".[test]")
+    _compile(session)
     session.run(*PYTEST, *session.posargs)
 
 
@@ -55,21 +60,25 @@ def baseline(session: nox.Session) -> None:
     shutil.rmtree(BASELINE, ignore_errors=True)
     create = ("micromamba", "create", "-q", "-y", "--override-channels", "-c", "conda-forge")
     session.run(*create, "-p", BASELINE, "python=3.7", "pip")
-    session.run(
-        BASELINE_PYTHON, "-m", "pip", "install", "-q", "tensorflow==1.15.5", "protobuf<3.21"
-    )
+    install = (BASELINE_PYTHON, "-m", "pip", "install", "-q", "--no-compile")
+    session.run(*install, "tensorflow==1.15.5", "protobuf<3.21")
+    session.run(BASELINE_PYTHON, *COMPILE, _packages_in(BASELINE), success_codes=(0, 1))
+    _collect_garbage_less_often(BASELINE)
     BASELINE_IS_BUILT.touch()
 
 
 @nox.session(python=PYTHON_FOR_TF_2_15)
 def estimator(session: nox.Session) -> None:
-    session.install("-e", ".[test,estimator]")
+    session.install("--no-compile", "-e", ".[test,estimator]")
     _test_on_tensorflow(session)
 
 
 @nox.session
 def keras(session: nox.Session) -> None:
-    session.install("-e", ".[test,keras]", "tensorflow==2.22.0", "jax==0.10.2")
+    session.install("--no-compile", "-e", ".[test,keras]", "tensorflow==2.22.0", f"jaxlib=={JAX}")
+    # TensorFlow imports JAX if it can, which slows every start. The tests that need it look here.
+    apart = Path(session.virtualenv.location, "jax")
+    session.install("--no-deps", "--upgrade", "--target", str(apart), f"jax=={JAX}")
     _test_on_tensorflow(session)
 
 
@@ -107,7 +116,24 @@ def _leave_out_libtpu(session: nox.Session, steps: list[list[str]]) -> None:
     (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: libtpu\nVersion: {version}\n")
 
 
+def _packages_in(environment: Path) -> Path:
+    return next(environment.glob("lib/python3.*/site-packages"))
+
+
+def _compile(session: nox.Session) -> None:
+    """The tests start hundreds of processes, and those of a smoke run save no bytecode."""
+    packages = _packages_in(Path(session.virtualenv.location))
+    session.run("python", *COMPILE, packages, "tpumigrate", success_codes=(0, 1))
+
+
+def _collect_garbage_less_often(environment: Path) -> None:
+    """At Python's own rate, that takes a sixth of the time of `import tensorflow`."""
+    (_packages_in(environment) / "gc.pth").write_text("import gc; gc.set_threshold(100_000)\n")
+
+
 def _test_on_tensorflow(session: nox.Session) -> None:
+    _compile(session)
+    _collect_garbage_less_often(Path(session.virtualenv.location))
     if BASELINE_IS_BUILT.exists() and not os.environ.get(BASELINE_VARIABLE):
         session.env[BASELINE_VARIABLE] = str(BASELINE_PYTHON)
     session.run(*PYTEST, *(session.posargs or ["tests/on_tensorflow"]))

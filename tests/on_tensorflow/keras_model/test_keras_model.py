@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.keras, needs_namespaces]
 
 PROGRAMS = Path(__file__).parent / "programs"
 ON_JAX = {"KERAS_BACKEND": "jax", "XLA_FLAGS": "--xla_backend_optimization_level=0"}
+JAX_FOLDER = Path(sys.prefix, "jax")  # where noxfile.py installs it
 
 
 def convert(project, command, *flags):
@@ -59,7 +60,7 @@ def converted_like_1_15(tmp_path, program, tensorflow_1, *flags):
     subprocess.run(train, cwd=project, check=True, capture_output=True)
     done = subprocess.run(
         [sys.executable, PROGRAMS / "load_and_fit.py", "converted", tmp_path / "run"],
-        env={**os.environ, **ON_JAX, "PYTHONPATH": str(tmp_path)},
+        env={**os.environ, **ON_JAX, "PYTHONPATH": f"{tmp_path}:{JAX_FOLDER}"},
         capture_output=True,
         text=True,
     )
