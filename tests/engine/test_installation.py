@@ -93,6 +93,17 @@ def test_code_with_a_dependency_file_of_its_own_is_not_in_the_plan(tmp_path):
     assert migrated(tmp_path, files).install["cpu"] == [[NEW]]
 
 
+def test_a_script_that_only_loads_migrated_code_keeps_its_dependency_file(tmp_path):
+    files = {
+        "a.py": "import tensorflow as tf\ntf.logging.info('a')\n",
+        "docs/conf.py": "import a\n",
+        "docs/requirements.txt": "sphinx\n",
+    }
+    first = migrated(tmp_path, files)
+    assert "docs/requirements.txt" in first.install["cpu"][0]
+    assert migrate_tree(tmp_path, Settings(hardware="cpu")).install == first.install
+
+
 def test_the_example_is_a_project_of_its_own():
     assert migrate_tree(ROOT / "examples" / "regression").install["cpu"] == [[*FILE, "numpy"]]
 

@@ -63,8 +63,12 @@ class MigratedCode:
         other files to be migrated code. This set stays the same.
         """
         apart = {file.folder for file in files} - self.folders if self.outcomes else set()
-        others = self._project.tensorflow_files & self._selected.keys()
-        return {*self.outcomes, *(p for p in others if not apart or apart.isdisjoint(p.parents))}
+        project, selected = self._project, self._selected.keys()
+        others = project.tensorflow_files & selected
+        paths = {*self.outcomes, *(p for p in others if not apart or apart.isdisjoint(p.parents))}
+        # A script that only loads such code has no version of its own.
+        loaders = reachable(project.importers, paths & project.facts.keys())
+        return paths | (loaders - project.tensorflow_files) & selected
 
     def packages_of(self, paths: set[Path]) -> list[str]:
         """As `packages`, whichever run wrote the imports."""
