@@ -51,6 +51,25 @@ def test_a_trainer_is_still_seen_through_an_import_that_works_either_way(tmp_pat
     assert "disable_" not in result
 
 
+def test_a_trainer_is_still_seen_behind_a_shim(tmp_path):
+    own = """
+        try:
+            from google3.third_party.tensorflow.python.estimator import estimator as lib
+        except ImportError:
+            from tensorflow.python.estimator import estimator as lib
+
+        class Own(lib.Estimator):
+            pass
+    """
+    files = {
+        "own.py": own,
+        "train.py": "import own\nimport tensorflow as tf\n\nown.Own(tf.log(1.0))\n",
+    }
+    migrate_in_place(write_tree(tmp_path, files), target="keras", source="tf1")
+    assert "tpu_support.moved" in (tmp_path / "own.py").read_text()
+    assert "disable_" not in (tmp_path / "train.py").read_text()
+
+
 def test_a_placeholder_is_not_taken_for_a_tensor(tmp_path):
     code = """
         import tensorflow as tf

@@ -11,7 +11,7 @@ from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions
 from tpumigrate.names import tables
 from tpumigrate.names.replacements import api_name, dotted
-from tpumigrate.names.spelling import is_tensorflow, is_within, short
+from tpumigrate.names.spelling import is_tensorflow, is_within, short, support_name
 
 
 def spellings(*successors: str) -> tuple[str, ...]:
@@ -122,9 +122,10 @@ def _names(module: Module) -> dict[ast.expr, str]:
     if any(package in module.text for package in _BUILT_ON_TENSORFLOW):
         for identifier in module.import_roots:
             for _, nodes, _ in module.chains(identifier):
-                name = module.api_name(nodes[-1]) or ""
-                if _any_within(name, _BUILT_ON_TENSORFLOW):
-                    names[nodes[-1]] = name
+                written = module.name_of(nodes[-1]) or ""
+                # A name in a shim has the `api_name` of the one that it stands for.
+                if support_name(written) or _any_within(api_name(written), _BUILT_ON_TENSORFLOW):
+                    names[nodes[-1]] = api_name(written)
     return names | _moving_into_tensorflow(module)
 
 
