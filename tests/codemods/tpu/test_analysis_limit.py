@@ -31,7 +31,16 @@ def many_closures(count):
     return model("\n".join(calls), around="def apply(f):\n    return f()")
 
 
+def overruns(count):
+    """So many calls use up their steps, and one follows that needs few, but more than are left."""
+    many, few = "abs, " * (limits.VALUE_STEPS + 9), "abs, " * (limits.VALUE_STEPS_LATER + 9)
+    calls = f"[{many}][step](loss)  # !\n" * count
+    return model(f"{calls}[{few}][step](loss){'  # !' * (count > limits.VALUE_OVERRUNS)}")
+
+
 BEYOND = {
+    "one overrun": (Question.CALLEE, overruns(1)),
+    "many overruns": (Question.CALLEE, overruns(limits.VALUE_OVERRUNS + 1)),
     "call depth": (Question.CALLEE, model("f0(loss)", around=chain(limits.CALL_DEPTH + 9))),
     "call contexts": (Question.CALLEE, many_closures(limits.CALL_CONTEXTS + 1)),
     "value depth": (

@@ -5,7 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tpumigrate.analysis.placement.flow.limits import VALUE_DEPTH, VALUE_STEPS, Limits
+from tpumigrate.analysis.placement.flow.limits import (
+    VALUE_DEPTH,
+    VALUE_OVERRUNS,
+    VALUE_STEPS,
+    VALUE_STEPS_LATER,
+    Limits,
+)
 from tpumigrate.analysis.placement.flow.values import CallSite, File, Frame, Term, Value
 from tpumigrate.analysis.placement.summary import nodes
 from tpumigrate.analysis.placement.summary.nodes import Call, Expr
@@ -27,7 +33,7 @@ class Evaluator(ABC):
         self.limits = Limits()
         self.parameters_read: dict[nodes.Scope, set[str]] = {}
         """By function, the parameters whose arguments have mattered to some answer."""
-        self.steps = self._depth = 0
+        self.steps = self._depth = self._overruns = 0
         self.compared_strings: set[str] = set()
         """Those that have decided a condition."""
         self.is_incomplete = False
@@ -83,7 +89,9 @@ class Evaluator(ABC):
         if known is not _MISSING:
             return known
         self.steps = self.steps + 1 if self._depth else 0
-        if self.steps > VALUE_STEPS or self._depth > VALUE_DEPTH:
+        self._overruns += self.steps == VALUE_STEPS
+        allowed = VALUE_STEPS if self._overruns <= VALUE_OVERRUNS else VALUE_STEPS_LATER
+        if self.steps > allowed or self._depth > VALUE_DEPTH:
             self.limits.reached = self.is_incomplete = True
             return None
         cache[key] = _UNDER_WAY

@@ -9,6 +9,10 @@ from tpumigrate.analysis.placement.result import Position, Question, Span
 # docs/tpu-hazards.md lists these.
 VALUE_STEPS = 2_000
 """Expressions looked at to find the values of one expression."""
+VALUE_OVERRUNS = 20
+"""Expressions that may use up those steps. In code so tangled, thousands more would."""
+VALUE_STEPS_LATER = 40
+"""What each expression gets after that."""
 VALUE_DEPTH = 150
 """Names, attributes and calls that lie between an expression and its value."""
 CALL_DEPTH = 50
