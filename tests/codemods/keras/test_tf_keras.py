@@ -34,6 +34,9 @@ def test_selected_before_the_import(above, added):
         ("import os\n", ""),
         ("import os, re\n", "import re\n"),
         ("import os.path\n", "import os.path\n"),
+        ("import os\ndel os\nimport os\n", "del os\nimport os\n"),
+        ("import os  # for sep\n", "import os  # for sep\n"),
+        ("import os; x = 1\n", "import os; x = 1\n"),
         ("if x:\n    import os\n", "if x:\n    import os\n"),
     ],
 )

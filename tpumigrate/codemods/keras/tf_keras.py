@@ -6,7 +6,7 @@ from itertools import takewhile
 from tpumigrate.analysis.keras_era import runs_as_tf1
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
 from tpumigrate.analysis.project import reachable
-from tpumigrate.analysis.scopes import imported_name
+from tpumigrate.analysis.scopes import Binding, imported_name
 from tpumigrate.analysis.tree import position
 from tpumigrate.codemods.rule import Rule, Stage
 from tpumigrate.editing.editor import Editor
@@ -79,14 +79,21 @@ def _selection(file: Editor, before: ast.stmt) -> str:
     imported = any(s in module.root.body and position(s) < position(before) for s in statements)
     if imported:
         return f"os.{_SELECT}"
-    # The file's own `import os` moves up, except from what may be another cell of a notebook.
+    first = min(bindings, key=lambda binding: position(binding.node), default=None)
+    if first and _can_move_up(file, first, before):
+        file.imports.drop(first)
+    return f"import os\nos.{_SELECT}"
+
+
+def _can_move_up(file: Editor, os: Binding, before: ast.stmt) -> bool:
+    """Not away from a comment or other code on its line, nor from another cell of a notebook."""
+    module, statement = file.module, file.module.statement_of(os.node)
     below = module.root.body[module.root.body.index(before) :]
     if module.path.suffix == ".ipynb":
         below = list(takewhile(lambda each: isinstance(each, ast.Import | ast.ImportFrom), below))
-    for binding, statement in zip(bindings, statements, strict=True):
-        if statement in below and getattr(binding.node, "name", None) == "os":
-            file.imports.drop(binding)
-    return f"import os\nos.{_SELECT}"
+    line = file.splice.lines[statement.lineno - 1]
+    is_alone = b"#" not in line and b";" not in line
+    return is_alone and statement in below and getattr(os.node, "name", None) == "os"
 
 
 @RULE.on(ast.Import, ast.ImportFrom)
