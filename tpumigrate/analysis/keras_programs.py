@@ -179,9 +179,7 @@ def _named_main(module: Module) -> list[ast.AST]:
 
 
 def _conclude(project: Project, versions: Versions, uses: dict[Path, Uses]) -> Programs:
-    def sharing_a_process(paths: list[Path]) -> set[Path]:
-        return reachable(project.imports, reachable(project.importers, paths))
-
+    sharing_a_process = project.programs_with
     with_trainer = sharing_a_process([path for path in uses if uses[path].trains])
     # Other TensorFlow 2 code is free to move to Keras 3.
     need_tf_keras = {

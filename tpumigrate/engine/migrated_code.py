@@ -80,8 +80,7 @@ class MigratedCode:
     def outside_imports(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Import]]:
         """Of the programs that the files are part of. An import with a fallback is left out."""
         project = self._project
-        programs = reachable(project.importers, project.facts.keys() & paths)
-        return outside_imports(project, reachable(project.imports, programs))
+        return outside_imports(project, project.programs_with(project.facts.keys() & paths))
 
     def source_folders(self) -> set[Path]:
         return set(self._project.layout.folders())

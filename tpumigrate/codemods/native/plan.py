@@ -42,7 +42,7 @@ def make_plan(project: Project, surveys: Mapping[Path, Survey], editable: Collec
         starts = set(paths)
         if not starts.isdisjoint(loaded):
             starts |= loaders
-        found = reachable(project.imports, reachable(project.importers, starts))
+        found = project.programs_with(starts)
         return found if found.isdisjoint(loaders) else found | loaded
 
     def having(test: Callable[[Survey], object]) -> set[Path]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tpumigrate.analysis.project import Project, reachable
+from tpumigrate.analysis.project import Project
 from tpumigrate.codemods.support_package import SUPPORT_PACKAGE
 from tpumigrate.config.rules import selects
 from tpumigrate.config.settings import Settings, Target
@@ -137,7 +137,7 @@ class _Installer:
         if len(served) == 1:
             return []
         own = (each.importer for each in self._imports_of(served[copy]))
-        program = reachable(self._project.imports, reachable(self._project.importers, own))
+        program = self._project.programs_with(own)
         found = []
         for other in served.keys() - {copy}:
             imports = [each for each in self._imports_of(served[other]) if each.importer in program]
