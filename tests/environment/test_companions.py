@@ -18,6 +18,7 @@ from tpumigrate.environment.companions import (
     providers_of,
     tensorflow_requires,
 )
+from tpumigrate.environment.targets import Platform
 
 ROOT = Path(__file__).parents[2]
 TABLE = json.loads((ROOT / "tpumigrate/data/companions.json").read_bytes())
@@ -55,7 +56,7 @@ def test_a_module_may_have_several_providers():
 
 
 def test_a_package_is_found_under_any_spelling():
-    assert companion("TF_Slim", "keras").name == "tf-slim"
+    assert Platform("keras").companion("TF_Slim").name == "tf-slim"
     assert companion("modeling", "keras") is None
 
 
@@ -65,7 +66,7 @@ def test_hub_keeps_its_module_class_on_the_estimator_target():
 
 
 def test_numpy_has_a_higher_floor_than_tensorflow_declares():
-    assert "1.26.4" in tensorflow_requires("keras")["numpy"]
+    assert "1.26.4" in SpecifierSet(tensorflow_requires("keras")["numpy"])
     assert companion("numpy", "keras").oldest == "2.0.0"
 
 
@@ -105,7 +106,7 @@ def test_whatever_fails_is_explained(runtime):
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_tensorflow_admits_both_ends_of_each_range(runtime):
     for row in filter(lambda row: row.oldest, rows(runtime)):
-        admitted = tensorflow_requires(runtime).get(row.name, SpecifierSet())
+        admitted = SpecifierSet(tensorflow_requires(runtime).get(row.name, ""))
         assert Version(row.oldest) <= Version(row.newest)
         assert row.oldest in admitted and row.newest in admitted
 

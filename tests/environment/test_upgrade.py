@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from tpumigrate.config.pin import Pin
 from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.magics import upgrade_magic
-from tpumigrate.environment.pins import Pin, pins_by_folder
+from tpumigrate.environment.pins import pins_by_folder
 from tpumigrate.environment.targets import Platform, platform_for
 from tpumigrate.environment.upgrade import upgrade_file
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from tpumigrate.analysis.eager_imports import loaded_after_eager
 from tpumigrate.analysis.evidence import DIMENSION_VALUE, EAGER_HABIT, Evidence
 from tpumigrate.analysis.project import Project, reachable
+from tpumigrate.config.pin import Pin
 from tpumigrate.config.settings import Source, Version
-from tpumigrate.environment.pins import Pin
 from tpumigrate.files.version_record import Entry
 
 _NAMES: dict[Version, str] = {"tf1": "TensorFlow 1", "tf2": "TensorFlow 2"}

@@ -19,7 +19,6 @@ from tpumigrate.codemods.tpu.tpu_nodes.commands import mentions_command
 from tpumigrate.config.settings import Settings
 from tpumigrate.editing.editor import Editor
 from tpumigrate.editing.suppression import Suppressions
-from tpumigrate.engine.dependencies import update_notebook_setup
 from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.libcst_plugins import apply_codemod
 from tpumigrate.engine.migration import Outcome
@@ -183,6 +182,8 @@ class FileWorker:
         if not isinstance(notebook, Notebook) or not draft.passes:
             return
         if Suppressions(draft.text).allow(NOTEBOOK_SETUP, settings):
+            from tpumigrate.engine.dependencies import update_notebook_setup  # slow to import
+
             findings = update_notebook_setup(notebook, draft.imported, settings.target)
             draft.findings.update(findings)
             draft.edits.update(Edit(f.line, f.line + 1, f) for f in findings if f.status == "fixed")

@@ -16,6 +16,7 @@ from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.plugins import installed_plugins
 from tpumigrate.engine.workers import Workers
 from tpumigrate.files.discovery import Inventory
+from tpumigrate.files.selection import Selection
 
 Progress = Callable[[Iterator[Any], int, str], Iterable[Any]]
 """Wraps results as they arrive, given their number and a label."""
@@ -29,47 +30,50 @@ class Migrated(NamedTuple):
 
 
 class Passes:
-    """All of the project is analysed, and only the `editable` files are edited."""
+    """All of the project is analysed, and only the selected files are edited.
 
-    def __init__(
-        self,
-        inventory: Inventory,
-        editable: list[Path],
-        decide_versions: Callable[[Project], Versions],
-        settings: Settings,
-    ) -> None:
-        self._inventory, self._editable = inventory, editable
-        self._decide_versions, self._settings = decide_versions, settings
+    The workers start to read at once.
+    """
+
+    def __init__(self, inventory: Inventory, selection: Selection, settings: Settings) -> None:
+        self._inventory, self._settings = inventory, settings
+        self.editable = list(filter(selection.includes, inventory.sources))
         self._has_plugins = any(
             plugin.rule.is_enabled(settings) and not plugin.failure
             for plugin in installed_plugins()
         )
         self._summaries: dict[Path, Summary | None] = {}
+        worker = FileWorker(inventory.root, settings, inventory.in_memory, {*self.editable})
+        self._workers = Workers(worker, inventory.sources, settings.jobs)
+        self._reading = self._workers.for_each(FileWorker.summarize, inventory.sources)
 
-    def run(self, progress: Progress) -> Migrated:
-        inventory, sources = self._inventory, self._inventory.sources
-        worker = FileWorker(inventory.root, self._settings, inventory.in_memory, {*self._editable})
-        with Workers(worker, sources, self._settings.jobs) as workers:
-            read = workers.for_each(FileWorker.summarize, sources)
-            self._summaries = dict(progress(read, len(sources), "Reading"))
-            original = self._context(None)
-            due = [path for path in self._editable if self._is_due(path, original.project)]
-            edited = progress(self._edit(workers, original, due), len(due), "Migrating")
-            # A worker gives a file up after `MAX_PASSES`, so this ends.
-            while changed := [path for path, is_unfinished in edited if is_unfinished]:
-                self._summaries.update(workers.for_each(FileWorker.summarize, changed))
-                # A plug-in's edit may give the rules work in any file.
-                again = due if self._has_plugins else changed
-                edited = self._edit(workers, self._context(original.versions), again)
-            outcomes = dict(workers.for_each(FileWorker.finish, self._editable))
+    def __enter__(self) -> "Passes":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._workers.__exit__(*error)
+
+    def run(self, decide_versions: Callable[[Project], Versions], progress: Progress) -> Migrated:
+        workers = self._workers
+        self._summaries = dict(progress(self._reading, len(self._inventory.sources), "Reading"))
+        original = self._context(decide_versions, is_first_pass=True)
+        due = [path for path in self.editable if self._is_due(path, original.project)]
+        edited = progress(self._edit(original, due), len(due), "Migrating")
+        # A worker gives a file up after `MAX_PASSES`, so this ends.
+        while changed := [path for path, is_unfinished in edited if is_unfinished]:
+            self._summaries.update(workers.for_each(FileWorker.summarize, changed))
+            # Our own edits say nothing of the version that the author meant.
+            context = self._context(lambda _: original.versions, is_first_pass=False)
+            # A plug-in's edit may give the rules work in any file.
+            edited = self._edit(context, due if self._has_plugins else changed)
+        outcomes = dict(workers.for_each(FileWorker.finish, self.editable))
+        workers.stop()
         seen = set(due)
         return Migrated(original, {p: o for p, o in outcomes.items() if p in seen or o.findings})
 
-    def _edit(
-        self, workers: Workers[FileWorker], context: ProjectContext, paths: list[Path]
-    ) -> Iterator[tuple[Path, bool]]:
+    def _edit(self, context: ProjectContext, paths: list[Path]) -> Iterator[tuple[Path, bool]]:
         """Finding the TPU code takes long, so the workers edit files meanwhile, on a guess."""
-        code = self._collected(PLACEMENT)
+        workers, code = self._workers, self._collected(PLACEMENT)
         guess = guess_placement(context.project, code)
         workers.tell_all(FileWorker.set_context, context.with_placement(guess))
         workers.while_idle(FileWorker.edit_ahead, worth_a_guess(paths, code))
@@ -83,16 +87,17 @@ class Passes:
             summary.needs_rules or self._has_plugins or path in project.tensorflow_programs
         )
 
-    def _context(self, versions: Versions | None) -> ProjectContext:
-        """`versions` are the first pass's: our own edits say nothing of what the author meant."""
+    def _context(
+        self, decide_versions: Callable[[Project], Versions], is_first_pass: bool
+    ) -> ProjectContext:
         project = Project(self._inventory.root, {path: s.facts for path, s in self._readable()})
-        decided = versions or self._decide_versions(project)
+        decided = decide_versions(project)
         answers = {
             analysis.name: analysis.conclude(project, decided, self._collected(analysis))
             for analysis in analyses_for(self._settings.target)
             if analysis is not PLACEMENT
         }
-        return ProjectContext(project, decided, answers, versions is None)
+        return ProjectContext(project, decided, answers, is_first_pass)
 
     def _collected(self, analysis: ProjectAnalysis[Any, Any]) -> dict[Path, Any]:
         return {path: summary.collected[analysis.name] for path, summary in self._readable()}

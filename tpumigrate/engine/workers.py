@@ -101,11 +101,15 @@ class Workers(Generic[Worker]):
         return self
 
     def __exit__(self, *_error: object) -> None:
-        for process in self._processes.values():
-            process.kill()  # they only read, so nothing is lost
+        self.stop()
         for pipe, process in self._processes.items():
             process.join()
             pipe.close()
+
+    def stop(self) -> None:
+        """Does not wait: the system takes a while to free a process's memory."""
+        for process in self._processes.values():
+            process.kill()  # they only read, so nothing is lost
 
     def tell_all(self, method: Callable[[Worker, Any], None], argument: object) -> None:
         """Does not wait: each process takes its messages in order."""
@@ -120,10 +124,12 @@ class Workers(Generic[Worker]):
     def for_each(
         self, method: Callable[[Worker, Path], Result], paths: Sequence[Path]
     ) -> Iterator[tuple[Path, Result]]:
-        """Results come as they arrive, in no fixed order. Take them all before the next call."""
+        """The work starts at once, and its results come in no fixed order.
+
+        Take them all before the next call.
+        """
         if not self._processes:
-            yield from ((path, method(self._worker, path)) for path in paths)
-            return
+            return ((path, method(self._worker, path)) for path in paths)
         awaited = self._send_to_owners(_Request.RESULTS, method, paths)
         new = [path for path in paths if path not in self._owners]
         batches = _batches(new, len(self._processes) * _BATCHES_PER_PROCESS)
@@ -134,9 +140,14 @@ class Workers(Generic[Worker]):
                 awaited[pipe] += batch
                 self._send(pipe, _Request.RESULTS, method, batch)
 
-        pipe: Any
         for pipe in [*awaited] * 2:  # so that none has to wait for its next batch
             hand_out(pipe)
+        return self._results(awaited, hand_out)
+
+    def _results(
+        self, awaited: dict[Any, list[Path]], hand_out: Callable[[Any], None]
+    ) -> Iterator[tuple[Path, Any]]:
+        pipe: Any
         while busy := [pipe for pipe, share in awaited.items() if share]:
             for pipe in wait(busy):
                 with _expecting_live_workers():

@@ -10,9 +10,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
-
 Runtime = Literal["estimator", "keras", "keras-tpu"]
 """On Python 3.11: TensorFlow 2.15.1; 2.22 with tf-keras; tensorflow-tpu 2.19.1 with tf-keras."""
 
@@ -37,9 +34,8 @@ class Companion:
     """
 
 
-def companion(package: str, runtime: Runtime) -> Companion | None:
-    """None for a package that is not in the table."""
-    name = canonicalize_name(package)
+def companion(name: str, runtime: Runtime) -> Companion | None:
+    """For a normalized name. None for a package that is not in the table."""
     if not (row := _table()["packages"].get(name, {}).get(runtime)):
         return None
     others = row.get("without_tensorflow")
@@ -69,11 +65,9 @@ def is_reviewed(package: str) -> bool:
     return any(package in providers for providers in _table()["modules"].values())
 
 
-@cache
-def tensorflow_requires(runtime: Runtime) -> Mapping[str, SpecifierSet]:
-    """What that TensorFlow itself requires on Linux, by normalized name."""
-    required = _table()["tensorflow_requires"][runtime]
-    return {name: SpecifierSet(versions) for name, versions in required.items()}
+def tensorflow_requires(runtime: Runtime) -> Mapping[str, str]:
+    """The versions that this TensorFlow itself requires on Linux, by normalized name."""
+    return _table()["tensorflow_requires"][runtime]
 
 
 def _providers(module: str) -> list[str]:

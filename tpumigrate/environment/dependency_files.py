@@ -1,27 +1,18 @@
-"""Recognizes and decodes the files that list a project's dependencies."""
+"""Decodes the files that list a project's dependencies."""
 
 import codecs
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from tpumigrate.environment.dependency import Dependency
+from tpumigrate.environment.file_names import Kind, kind_by_name
 from tpumigrate.environment.indented_lists import read_conda_environment, read_install_requires
 from tpumigrate.environment.manifests import read_manifest, read_python_versions
 from tpumigrate.environment.requirements_txt import read_requirements
 from tpumigrate.environment.string_lists import read_string_lists
 
-Kind = Literal["requirements", "constraints", "python", "toml", "other"]
-
-_KINDS: dict[Kind, re.Pattern[str]] = {
-    "constraints": re.compile(r".*constraints.*\.(txt|in)"),
-    "requirements": re.compile(r".*requirements.*\.(txt|in|pip)"),
-    "python": re.compile(r"setup\.py"),
-    "toml": re.compile(r"pyproject\.toml|Pipfile"),
-    "other": re.compile(r"setup\.cfg|environment\.ya?ml"),
-}
 _CONDA_LIST = re.compile(r"^dependencies:.*tensorflow", re.MULTILINE | re.DOTALL)
 _FOR_DEVELOPERS = re.compile(
     r"(?<![a-z])(dev|docs?|test(s|ing)?|lint|ci|optional|extras?)(?![a-z])"
@@ -62,7 +53,7 @@ class DependencyFile:
 
     @property
     def kind(self) -> Kind:
-        return self.included_as[0] if self.included_as else _kind_by_name(self.path) or "other"
+        return self.included_as[0] if self.included_as else kind_by_name(self.path) or "other"
 
     @property
     def is_main_requirements(self) -> bool:
@@ -108,15 +99,3 @@ class DependencyFile:
 def _codec(mark: bytes) -> tuple[str, str]:
     encoding = _BYTE_ORDER_MARKS[mark]
     return encoding, "surrogateescape" if encoding == "utf-8" else "strict"
-
-
-def _kind_by_name(path: Path) -> Kind | None:
-    name = path.name
-    if name.endswith((".txt", ".in")) and path.parent.name == "requirements":
-        name = f"requirements-{name}"
-    return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(name)), None)
-
-
-def is_dependency_file(path: Path) -> bool:
-    """By its name. Other files are found by an include, or as conda's by their content."""
-    return _kind_by_name(path) is not None

@@ -96,7 +96,8 @@ def lifted(pin: Dependency, platform: Platform, needs: Mapping[str, Need]) -> De
         versions = _tf_keras(versions, platform)
     elif known and known.oldest:
         versions = _nearest(versions, known, platform)
-    elif (by_tensorflow := tensorflow_requires(platform.runtime).get(name)) is not None:
+    elif name in tensorflow_requires(platform.runtime):
+        by_tensorflow = SpecifierSet(tensorflow_requires(platform.runtime)[name])
         versions = versions if overlap(versions, by_tensorflow) else by_tensorflow
     if oldest := _OLDEST_BENEATH_TENSORFLOW.get(name):
         recent = SpecifierSet(f">={oldest}")
@@ -120,7 +121,7 @@ def _nearest(versions: SpecifierSet, known: Companion, platform: Platform) -> Sp
         return SpecifierSet(f"{'>=' if is_open else '=='}{oldest}")
     up_to_newest = SpecifierSet(f"<={newest}")
     if not _BUILT_ON_TENSORFLOW.fullmatch(known.name):
-        by_tensorflow = tensorflow_requires(platform.runtime).get(known.name, SpecifierSet())
+        by_tensorflow = SpecifierSet(tensorflow_requires(platform.runtime).get(known.name, ""))
         return versions if overlap(versions, by_tensorflow) else SpecifierSet(f"=={newest}")
     if lies_within(versions, up_to_newest):
         return versions

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from tpumigrate.config.pin import Pin
 from tpumigrate.config.settings import Version
 from tpumigrate.environment.dependency import Dependency
 from tpumigrate.environment.dependency_files import DependencyFile
@@ -14,14 +14,6 @@ from tpumigrate.environment.releases import TF2_RELEASES
 from tpumigrate.environment.versions import overlap
 
 _BEFORE_THE_TARGETS = SpecifierSet("<2.15")
-
-
-@dataclass(frozen=True)
-class Pin:
-    version: Version | None = None
-    """None if the folder's files do not name TensorFlow, admit both versions, or disagree."""
-    is_a_target: bool = False
-    """It asks for a release that a migration leads to, so it may be newer than the code."""
 
 
 def pins_by_folder(files: Iterable[DependencyFile]) -> dict[Path, Pin]:

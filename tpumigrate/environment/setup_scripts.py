@@ -7,17 +7,12 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from tpumigrate.environment.dependency import required
+from tpumigrate.environment.file_names import LOCK_FILES, PROSE
 from tpumigrate.environment.manifests import read_manifest
 from tpumigrate.environment.releases import TESTED_RELEASE, TPU_IMAGE
 from tpumigrate.environment.targets import Platform
 from tpumigrate.environment.upgrade import Message
 from tpumigrate.environment.versions import overlap
-
-_SCRIPT = re.compile(
-    r"(?i)(.*\.)?(docker|container)file([.-].*)?|makefile|tox\.ini|.*\.(sh|bash|slurm|sbatch|ya?ml)"
-)
-_PROSE = re.compile(r"(?i)readme(\.txt)?|.*\.(md|rst)")
-_LOCK_FILES = ("Pipfile.lock", "poetry.lock", "uv.lock")
 
 _MENTION = re.compile(r"tensorflow|tpu|tf[-_]|runtime.?version")
 _VERSION = r"[\"']?[rv]?(?P<version>[12][.-]\d+)"
@@ -41,11 +36,6 @@ _LOCKED = re.compile(
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
-def is_setup_script(path: Path) -> bool:
-    name = path.name
-    return bool(name in _LOCK_FILES or _SCRIPT.fullmatch(name) or _PROSE.fullmatch(name))
-
-
 def check_setup_script(
     path: Path, text: str, platform: Platform, is_above_the_code: bool
 ) -> Iterator[Message]:
@@ -63,13 +53,13 @@ def check_setup_script(
             for pin in pins
         )
 
-    if path.name in _LOCK_FILES:
+    if path.name in LOCK_FILES:
         for match in _LOCKED.finditer(text):
             if is_old(match["version"]):
                 number = len(_LINE_END.findall(text, 0, match.start())) + 1
                 yield Message(number, "manual", "This locks the old TensorFlow. Lock it again.")
         return
-    is_prose, said = bool(_PROSE.fullmatch(path.name)), set()
+    is_prose, said = bool(PROSE.fullmatch(path.name)), set()
     for number, line in enumerate(_LINE_END.split(text), 1):
         if not _MENTION.search(line.lower()) or (not is_prose and line.lstrip().startswith("#")):
             continue

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from tpumigrate.config.settings import Hardware, Target
 from tpumigrate.environment.companions import Companion, Runtime, companion
@@ -69,7 +70,7 @@ class Platform:
 
     def companion(self, package: str) -> Companion | None:
         is_old_hub = self.uses_hub_modules and package == "tensorflow-hub"
-        known = companion(package, "estimator" if is_old_hub else self.runtime)
+        known = companion(canonicalize_name(package), "estimator" if is_old_hub else self.runtime)
         if known and (is_old_hub or not self.has_tpu_package):
             return replace(known, without_tensorflow=None)
         return known

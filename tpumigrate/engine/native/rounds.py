@@ -17,6 +17,7 @@ from tpumigrate.codemods.native.apply import apply_native_rules
 from tpumigrate.codemods.native.plan import Plan, make_plan
 from tpumigrate.codemods.native.reasons import Reason
 from tpumigrate.codemods.native.survey import Survey, survey
+from tpumigrate.config.pin import Pin
 from tpumigrate.config.settings import Settings
 from tpumigrate.editing.editor import Editor
 from tpumigrate.engine.draft import Draft
@@ -24,7 +25,6 @@ from tpumigrate.engine.file_worker import MAX_PASSES
 from tpumigrate.engine.migration import Outcome, RemainingName
 from tpumigrate.engine.source import read_source
 from tpumigrate.engine.workers import Workers
-from tpumigrate.environment.pins import Pin
 from tpumigrate.files.discovery import Inventory
 from tpumigrate.files.document import Unreadable
 from tpumigrate.files.notebook import Notebook

@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token, _TokenType
 
-from tpumigrate.environment.dependency_files import DependencyFile, is_dependency_file
+from tpumigrate.environment.dependency_files import DependencyFile
+from tpumigrate.environment.file_names import is_dependency_file
 from tpumigrate.environment.indexes import without_credentials
 from tpumigrate.files.change import Edit
 from tpumigrate.files.document import Document, Unreadable
