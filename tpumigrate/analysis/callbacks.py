@@ -1,14 +1,13 @@
 """Finds the function that an argument names, if the same file defines it."""
 
 import ast
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.syntax import names_in, sole_value
 
 
-@dataclass(frozen=True)
-class Callback:
+class Callback(NamedTuple):
     node: ast.FunctionDef | ast.Lambda
     parameters: list[str]
     """Without the `self` of a method."""

@@ -1,8 +1,7 @@
 """What the rules know about the project around the file that they edit."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tpumigrate.analysis.keras_programs import KERAS_PROGRAMS
 from tpumigrate.analysis.placement import PLACEMENT
@@ -13,8 +12,7 @@ from tpumigrate.analysis.versions import Versions
 from tpumigrate.config.settings import Target
 
 
-@dataclass(frozen=True)
-class ProjectContext:
+class ProjectContext(NamedTuple):
     project: Project
     versions: Versions
     answers: dict[str, Any]
@@ -22,7 +20,7 @@ class ProjectContext:
     is_first_pass: bool = True
 
     def with_placement(self, placement: dict[Path, Placement]) -> "ProjectContext":
-        return replace(self, answers=self.answers | {PLACEMENT.name: placement})
+        return self._replace(answers=self.answers | {PLACEMENT.name: placement})
 
 
 def analyses_for(target: Target) -> list[ProjectAnalysis[Any, Any]]:

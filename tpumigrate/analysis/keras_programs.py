@@ -1,8 +1,8 @@
 """Which files share a process with Keras training, and which need a default graph or tf-keras."""
 
 import ast
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.analysis.keras_era import runs_as_tf1
 from tpumigrate.analysis.module import Module
@@ -85,8 +85,7 @@ _DTYPE_POLICIES = (
 )
 
 
-@dataclass(frozen=True)
-class Uses:
+class Uses(NamedTuple):
     trains: bool
     """It makes an Estimator, or puts a Keras model on a TPU."""
     opens_session: bool
@@ -100,8 +99,7 @@ class Uses:
     sets_dtype_policy: bool
 
 
-@dataclass(frozen=True)
-class Programs:
+class Programs(NamedTuple):
     uses: dict[Path, Uses]
     with_trainer: set[Path]
     """Files that share a process with Keras training."""

@@ -9,8 +9,8 @@ from tpumigrate.names.spelling import without_compat
 
 def patched_names(module: Module) -> frozenset[str]:
     """Without `compat`. An attribute of a member, such as `tf.flags.FLAGS.size`, is no patch."""
-    stored = (use for use in module.references if len(use.nodes) > 1)
-    names = {use.name for use in stored if isinstance(getattr(use.nodes[-1], "ctx", 0), ast.Store)}
+    stored = set[ast.AST](module.stored_attributes)
+    names = {use.name for use in module.references if use.nodes[-1] in stored} if stored else set()
     for use in module.loads.get("setattr", ()):
         match module.parents[use]:
             case ast.Call(args=[owner, ast.Constant(value=str(attribute)), _]):

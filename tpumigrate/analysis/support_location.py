@@ -1,7 +1,7 @@
 """How a file imports the support package, and the folder in which Python will then look for it."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tpumigrate.analysis.project import Project
@@ -11,8 +11,7 @@ from tpumigrate.files.support_files import is_support_folder, is_taken, released
 _package_names: WeakKeyDictionary[Project, str] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     """Where one file finds the support package."""
 
     folder: Path

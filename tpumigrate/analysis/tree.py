@@ -46,6 +46,8 @@ class Tree:
         self.root = parse(text)
         self.parents: dict[ast.AST, ast.AST] = {}
         self.by_type: dict[type, list[Any]] = defaultdict(list)
+        self.stored_attributes: list[ast.Attribute] = []
+        """Those that are assigned to."""
         level: list[ast.AST] = [self.root]
         for _ in range(MAX_DEPTH):
             level = self._index(level)
@@ -55,7 +57,7 @@ class Tree:
 
     def _index(self, level: list[Any]) -> list[ast.AST]:
         """Record one level of nodes and return the next. The hottest loop in the tool."""
-        parents, by_type, syntax = self.parents, self.by_type, ast.AST
+        parents, by_type, syntax, store = self.parents, self.by_type, ast.AST, ast.Store
         name, attribute, constant, call = ast.Name, ast.Attribute, ast.Constant, ast.Call
         below: list[ast.AST] = []
         for node in level:
@@ -64,6 +66,8 @@ class Tree:
             if kind is name or kind is constant:  # with the next two, three in four of all nodes
                 continue
             if kind is attribute:
+                if type(node.ctx) is store:
+                    self.stored_attributes.append(node)
                 parents[child := node.value] = node
                 below.append(child)
             elif kind is call:

@@ -5,8 +5,9 @@ A wrong guess changes results without an error, so conflicting evidence decides 
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.analysis.eager_imports import loaded_after_eager
 from tpumigrate.analysis.evidence import DIMENSION_VALUE, EAGER_HABIT, Evidence
@@ -21,8 +22,7 @@ _Below = dict[tuple[Path, Path], set[Version]]
 """The versions of the files at or below a folder, by sub-project and folder."""
 
 
-@dataclass(frozen=True)
-class Versions:
+class Versions(NamedTuple):
     of: dict[Path, Version | None]
     """None, or no entry, where the version cannot be told."""
     reasons: dict[Path, str]

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tpumigrate.analysis.context import ProjectContext, analyses_for
 from tpumigrate.analysis.facts import Facts, collect_facts
@@ -34,8 +33,7 @@ from tpumigrate.files.notebook import Notebook
 MAX_PASSES = 10
 
 
-@dataclass
-class Summary:
+class Summary(NamedTuple):
     """What the analysis of the project needs to know about one file."""
 
     facts: Facts
@@ -164,7 +162,7 @@ class FileWorker:
             if plugins or any(rule.kind == "tpu" for rule in rules if rule.name in unfinished):
                 return True
             # The project means what it did, and this file's hazards have been found.
-            context = replace(context.with_placement({}), is_first_pass=False)
+            context = context.with_placement({})._replace(is_first_pass=False)
 
     def _editor(self, draft: Draft, context: ProjectContext) -> Editor:
         path = draft.source.path

@@ -4,11 +4,10 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from tpumigrate.codemods import all_rules
 from tpumigrate.codemods.rule import Rule
@@ -24,8 +23,7 @@ class PluginError(Exception):
     """A plug-in's own code failed. The message has the exception."""
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     rule: Rule
     codemod: "type[Codemod] | None" = None
     """For a libcst codemod, which `rule` only names and describes."""

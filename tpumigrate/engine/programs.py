@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.analysis.facts import Import
 from tpumigrate.analysis.project import Project, reachable
@@ -15,8 +16,7 @@ from tpumigrate.names.spelling import is_tensorflow, is_within, support_name
 _IMPORT_BY_NAME = {"gin", "importlib", "pkgutil", "runpy"}
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     files_before: Sequence[DependencyFile]
     files_after: Sequence[DependencyFile]
     modules: Sequence[str]
@@ -27,8 +27,7 @@ class Program:
     """By its code alone, whatever its dependency files say."""
 
 
-@dataclass(frozen=True)
-class Programs:
+class Programs(NamedTuple):
     """Keeps the analysis, so that only a run that asks for a program pays for it."""
 
     project: Project

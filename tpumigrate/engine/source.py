@@ -1,7 +1,8 @@
 """Reads a file as Python 3 text, or says why it cannot be."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.tree import TooDeep
@@ -11,8 +12,7 @@ from tpumigrate.files.notebook import Notebook
 from tpumigrate.findings import Finding, display_path
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A file as it was read."""
 
     path: Path

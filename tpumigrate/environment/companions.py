@@ -5,17 +5,15 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Runtime = Literal["estimator", "keras", "keras-tpu"]
 """On Python 3.11: TensorFlow 2.15.1; 2.22 with tf-keras; tensorflow-tpu 2.19.1 with tf-keras."""
 
 
-@dataclass(frozen=True)
-class Companion:
+class Companion(NamedTuple):
     name: str
     """Normalized: `tf-slim` for `TF_Slim`."""
     oldest: str | None

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from packaging.markers import InvalidMarker, Marker
@@ -24,8 +24,7 @@ _EGG = re.compile(r"[#&]egg=([\w.-]+)")
 _LEGACY_WILDCARD = re.compile(r"([<>]=?\s*\d+(?:\.\d+)*)\.\*")
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a dependency is written in a way that can be edited."""
 
     start: int

@@ -6,8 +6,9 @@ knows where each string is.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from keyword import iskeyword
+from typing import NamedTuple
 
 from tpumigrate.environment.dependency import Dependency, Place, parse_requirement
 from tpumigrate.environment.manifests import parse_table_entry
@@ -34,8 +35,7 @@ _TABLE_OF_PACKAGES = re.compile(r"(dev-)?packages|tool\.poetry\..*dependencies")
 Token = re.Match[str]
 
 
-@dataclass(frozen=True)
-class _Bracket:
+class _Bracket(NamedTuple):
     kind: str
     offset: int
     label: str

@@ -72,7 +72,7 @@ class Platform:
         is_old_hub = self.uses_hub_modules and package == "tensorflow-hub"
         known = companion(canonicalize_name(package), "estimator" if is_old_hub else self.runtime)
         if known and (is_old_hub or not self.has_tpu_package):
-            return replace(known, without_tensorflow=None)
+            return known._replace(without_tensorflow=None)
         return known
 
     def is_no_deps(self, package: str) -> bool:

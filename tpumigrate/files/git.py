@@ -4,8 +4,8 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 # A git hook sets these for its own repository, which need not be the one that is asked about.
 _REPOSITORY_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}
@@ -16,8 +16,7 @@ class _GitFailed(Exception):
     """git is not installed, or refuses the repository."""
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """What git lists below a folder. A submodule or a nested repository is a single entry."""
 
     tracked: set[Path]

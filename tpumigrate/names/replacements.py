@@ -1,8 +1,7 @@
 """Where a contrib, private or Estimator name went, or why it has no replacement."""
 
-from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from tpumigrate.config.settings import Target
 from tpumigrate.names import public_api, tables
@@ -19,8 +18,7 @@ from tpumigrate.names.spelling import (
 _UNKNOWN = "TensorFlow 2 has no such name, and no replacement is known. Copy its code or drop it."
 
 
-@dataclass(frozen=True)
-class Replacement:
+class Replacement(NamedTuple):
     """What the name tables say about a name that the target TensorFlow lacks."""
 
     name: str
@@ -87,8 +85,7 @@ def replacement_for(name: str, target: Target) -> Replacement | None:
     if onward is None:
         return replacement
     rest = moved.split(".")[len(onward.name.split(".")) :]
-    return replace(
-        replacement,
+    return replacement._replace(
         to=onward.to and extend(onward.to, rest),
         whole=replacement.whole and onward.whole,
         needs=replacement.needs + onward.needs,
@@ -110,7 +107,7 @@ def _misplaced(name: str, target: Target) -> Replacement | None:
     written, meant = found
     moved = replacement_for(meant, target) or Replacement(meant, to=f"tf:{short(meant)[3:]}")
     attributes = name.count(".") - written.count(".")
-    return replace(moved, name=written, attributes=attributes, meant=meant)
+    return moved._replace(name=written, attributes=attributes, meant=meant)
 
 
 def _look_up(name: str, target: Target) -> Replacement | None:
@@ -139,11 +136,11 @@ def _look_up(name: str, target: Target) -> Replacement | None:
     )
     if not (replacement.is_module and rest):
         return replacement
-    member = replace(
-        replacement, name=f"{matched}.{rest[0]}", attributes=len(rest) - 1, whole=False
+    member = replacement._replace(
+        name=f"{matched}.{rest[0]}", attributes=len(rest) - 1, whole=False
     )
     to = extend(replacement.to, rest[:1]) if replacement.to and replacement.whole else None
-    return replace(member, is_module=False, to=to)
+    return member._replace(is_module=False, to=to)
 
 
 def _inherited_advice(parts: list[str], target: Target) -> str:

@@ -3,16 +3,15 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|[12]?>>?|2>&1|<")
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     folder: Path
     words: tuple[str, ...]  # The script's absolute path, or -m and a module; then the arguments.
     environment: dict[str, str]

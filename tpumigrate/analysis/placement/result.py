@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, Flag, IntEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 Position = tuple[int, int]
 Span = tuple[int, int, int, int]
@@ -56,8 +56,7 @@ class Rank(IntEnum):
     BATCHED = auto()
 
 
-@dataclass(frozen=True)
-class OutfeedTensor:
+class OutfeedTensor(NamedTuple):
     """A tensor that goes from the device to the host."""
 
     rank: Rank
@@ -66,8 +65,7 @@ class OutfeedTensor:
     `first` if they are all equal, or `constant` for a Python number."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """The call that makes a TPU's batches, as one consumer of its pipeline sees it."""
 
     mode: str
@@ -82,8 +80,7 @@ class Batch:
     `params` is the estimator's."""
 
 
-@dataclass(frozen=True, order=True)
-class PlainSpec:
+class PlainSpec(NamedTuple):
     """An EstimatorSpec that a model_fn returns to a TPUEstimator."""
 
     method: str
@@ -92,8 +89,7 @@ class PlainSpec:
     """False if the project is not seen to call that method on a TPU."""
 
 
-@dataclass(frozen=True, order=True)
-class FedTensor:
+class FedTensor(NamedTuple):
     """A feature or label of a type that a TPU lacks."""
 
     dtype: str

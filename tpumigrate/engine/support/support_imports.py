@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.support_location import home_for
@@ -13,8 +13,7 @@ from tpumigrate.files.support_files import is_taken
 from tpumigrate.names.spelling import support_name
 
 
-@dataclass(frozen=True)
-class SupportImport:
+class SupportImport(NamedTuple):
     importer: Path
     name: str
     """In its canonical form, such as `tpu_support.hparams.HParams`."""

@@ -112,7 +112,7 @@ def _summary_of(module: Module) -> Summary | None:
         compiling = [k.lineno for k in module.nodes(ast.keyword) if k.arg in JIT_KEYWORDS]
         compiling += [call.lineno for call in module.method_calls.get("scope", ())]
         input_fns = [f.lineno for f in module.nodes(ast.FunctionDef) if f.name.endswith("input_fn")]
-    stored = [node for node in module.nodes(ast.Attribute) if type(node.ctx) is ast.Store]
+    stored = module.stored_attributes
     containers = list(containers_added_to(module))
     filled = [node for node in containers if type(node) is ast.Attribute]
     setters: dict[str, list[int]] = {}

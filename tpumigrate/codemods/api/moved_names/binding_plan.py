@@ -7,6 +7,7 @@ Otherwise it is removed, and each use is spelled out.
 import ast
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from tpumigrate.analysis import exports
 from tpumigrate.analysis.module import Reference
@@ -36,8 +37,7 @@ class Plan:
     """What `REBIND` binds it to; None if the name has no replacement."""
 
 
-@dataclass(frozen=True)
-class MovedBinding:
+class MovedBinding(NamedTuple):
     file: Editor
     binding: Binding
     name: str

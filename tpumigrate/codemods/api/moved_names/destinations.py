@@ -1,7 +1,6 @@
 """What to write in place of a moved name."""
 
 import ast
-from dataclasses import replace
 
 from tpumigrate.editing.editor import Editor
 from tpumigrate.names import public_api
@@ -17,10 +16,10 @@ def replacement_of(file: Editor, name: str) -> Replacement:
     replacement = replacement_for(name, file.target)
     assert replacement
     if replacement.name.startswith(_PRIVATE_KERAS) and _means_v2_keras(file, replacement):
-        return replace(replacement, to=f"tensorflow:{replacement.name.split('.', 2)[2]}")
+        return replacement._replace(to=f"tensorflow:{replacement.name.split('.', 2)[2]}")
     if file.version == "tf1" and (replacement.to or "").startswith("tensorflow:"):
         # In this file, a plain `tensorflow` becomes `compat.v1`.
-        return replace(replacement, to=(replacement.to or "").replace(":", ".compat.v2:"))
+        return replacement._replace(to=(replacement.to or "").replace(":", ".compat.v2:"))
     return replacement
 
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tpumigrate.analysis.placement.queries import origin
 from tpumigrate.analysis.placement.result import Origin
@@ -13,8 +13,7 @@ _PURE_CALLS = {"shape", "size", "len", "int", "constant", "cast", "range", "get_
 _ORDERS = {ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.GtE: "greater_equal"}
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """A condition such as `counter < stop`."""
 
     counter: str

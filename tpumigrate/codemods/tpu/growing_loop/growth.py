@@ -1,7 +1,7 @@
 """The `tf.concat` that makes a loop variable longer, and the finding about it."""
 
 import ast
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.syntax import integer, sole_value
@@ -15,8 +15,7 @@ READ_IN_LOOP = "the loop also uses it in another way"
 UNEVEN_PIECES = "the pieces may differ in shape"
 
 
-@dataclass(frozen=True)
-class Growth:
+class Growth(NamedTuple):
     """`tf.concat([name, *pieces], axis)`, or the pieces first."""
 
     call: ast.Call

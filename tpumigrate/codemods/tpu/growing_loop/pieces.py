@@ -6,7 +6,7 @@ XLA pads any other piece to its greatest length, and the padding would end up in
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tpumigrate.analysis.dynamic_shapes import shape_depends_on_data
 from tpumigrate.analysis.module import Module
@@ -24,8 +24,7 @@ _SHAPE_ARGUMENTS = {
 }
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """`x[:, i:i + n]` with a changing `i`, which has a fixed length but no static one."""
 
     node: ast.Subscript

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import replace
 
 from tpumigrate.analysis.callbacks import Callback, callback_of
 from tpumigrate.analysis.module import Module
@@ -100,7 +99,7 @@ def _counter_keywords(
     at = cond.parameters.index(bound.counter)
     if at >= min(len(body.parameters), len(returned)) or len(cond.uses_of_argument(at)) != 1:
         return None
-    in_body = replace(bound, counter=body.parameters[at])
+    in_body = bound._replace(counter=body.parameters[at])
     step = counters.step_of(_last_value(module, returned[at]), in_body)
     if step is None or not _is_set_once(module, body, returned[at], in_body.counter):
         return None
