@@ -28,5 +28,5 @@ class Finding:
 def display_path(path: Path) -> str:
     """Relative to the current folder if it is inside it."""
     here = os.getcwd()
-    relative = "." if str(path) == here else str(path).removeprefix(os.path.join(here, ""))
+    relative = "." if str(path) == here else str(path).removeprefix(here.rstrip(os.sep) + os.sep)
     return relative.replace(os.sep, "/")

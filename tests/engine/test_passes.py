@@ -140,3 +140,11 @@ def test_a_misspelt_rule_in_a_test_is_an_error():
 def test_a_file_that_needs_no_libcst_edit_does_not_load_it(tmp_path):
     code = f"import sys, tpumigrate; tpumigrate.migrate_code({tidy(TRAINS)!r}); print(*sys.modules)"
     assert "libcst" not in run_python("-c", code, cwd=tmp_path).split()
+
+
+def test_workers_start_before_the_rest_is_imported(tmp_path):
+    code = "import sys, tpumigrate.engine.pipeline as p; p.available_rules(); print(*sys.modules)"
+    loaded = set(run_python("-c", code, cwd=tmp_path).split())
+    ours = {name.removeprefix("tpumigrate.") for name in loaded}
+    assert {"engine.file_worker", "codemods.tpu.batches"} <= ours
+    assert not ours & {"packaging", "engine.support", "analysis.placement.summary.nodes"}

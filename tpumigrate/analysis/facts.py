@@ -24,6 +24,7 @@ class Import:
 @dataclass
 class Facts:
     imports: tuple[Import, ...]
+    imports_tensorflow: bool
     exports: dict[str, str]
     """Module-level names that stand for something imported, and their dotted names."""
     other_imported_names: frozenset[str]
@@ -38,10 +39,6 @@ class Facts:
     """It mentions a function that switches eager execution off."""
     has_tf2_dataset_call: bool
     """It gives a dataset's method a keyword that 1.15 lacks, though it may be `compat.v1` code."""
-
-    @property
-    def imports_tensorflow(self) -> bool:
-        return any(is_tensorflow(imported.name) for imported in self.imports)
 
 
 def collect_facts(module: Module) -> Facts:
@@ -70,6 +67,7 @@ def collect_facts(module: Module) -> Facts:
     )
     return Facts(
         imports,
+        any(map(is_tensorflow, module.imported_packages)),
         exports,
         frozenset(filterfalse(is_tensorflow, others)),
         gather_evidence(module),

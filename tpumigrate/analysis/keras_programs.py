@@ -143,9 +143,10 @@ def _moving_into_tensorflow(module: Module) -> dict[ast.expr, str]:
 
 def _collect(module: Module) -> Uses:
     names = _names(module)
+    distinct = set(names.values())
 
     def having(*prefixes: str) -> list[ast.expr]:
-        found = {name for name in set(names.values()) if _any_within(name, prefixes)}
+        found = {name for name in distinct if _any_within(name, prefixes)}
         return [node for node, name in names.items() if name in found] if found else []
 
     opens_session = bool(having(*_SESSIONS))

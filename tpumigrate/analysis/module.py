@@ -93,14 +93,14 @@ class Module(Scopes):
         if self.star_imports:
             roots.update(name for name in self.loads if self.star_target(name))
         aliases = []
-        for kind in (ast.Assign, ast.AnnAssign):
-            for statement in self.nodes(kind):
-                value = getattr(statement, "value", None)
-                while type(value) is ast.Attribute:
-                    value = value.value
-                if type(value) is ast.Name:
-                    targets = getattr(statement, "targets", None) or [statement.target]  # type: ignore[attr-defined]
-                    aliases += [(t.id, value.id) for t in targets if type(t) is ast.Name]
+        statements: list[Any] = [*self.nodes(ast.Assign), *self.nodes(ast.AnnAssign)]
+        for statement in statements:
+            value = statement.value
+            while type(value) is ast.Attribute:
+                value = value.value
+            if type(value) is ast.Name:
+                targets = getattr(statement, "targets", None) or [statement.target]
+                aliases += [(t.id, value.id) for t in targets if type(t) is ast.Name]
         while new := {alias for alias, value in aliases if value in roots} - roots:
             roots |= new
         return roots

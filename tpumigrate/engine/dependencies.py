@@ -1,26 +1,22 @@
-"""Updates dependency files and notebooks' install lines, and reports scripts that set up more."""
+"""Updates dependency files, and reports scripts that set up more."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tpumigrate.codemods.file_rules import NOTEBOOK_SETUP, REQUIREMENTS, SETUP_SCRIPT
-from tpumigrate.config.settings import Settings, Target
+from tpumigrate.codemods.file_rules import REQUIREMENTS, SETUP_SCRIPT
+from tpumigrate.config.settings import Settings
 from tpumigrate.editing.suppression import Suppressions
 from tpumigrate.engine.dependency_reading import included_files, read_script
-from tpumigrate.engine.migrated_code import MigratedCode, packages_added, uses_hub_modules
+from tpumigrate.engine.migrated_code import MigratedCode
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.environment.dependency import required
 from tpumigrate.environment.dependency_files import DependencyFile
-from tpumigrate.environment.magics import upgrade_magic
 from tpumigrate.environment.setup_scripts import check_setup_script
-from tpumigrate.environment.targets import Platform
 from tpumigrate.environment.upgrade import upgrade_file
 from tpumigrate.files.change import Change, Edit
 from tpumigrate.files.discovery import Inventory
-from tpumigrate.files.notebook import Notebook
 from tpumigrate.files.selection import Selection
-from tpumigrate.findings import Finding
 
 _NOT_FOLLOWED = "This is no file of the project's, so its pins were not checked."
 
@@ -86,18 +82,6 @@ def report_setup_scripts(
                 if allowed.allow(SETUP_SCRIPT, settings, [line]):
                     outcome.report(SETUP_SCRIPT, path, status, text, line)
     return outcome
-
-
-def update_notebook_setup(notebook: Notebook, imported: set[str], target: Target) -> list[Finding]:
-    """Edit the notebook's magics in place. The findings' lines count in its joined code cells."""
-    findings = []
-    packages = packages_added(imported, target)
-    platform = Platform(target, uses_hub_modules=uses_hub_modules(imported))
-    for index, magic in enumerate(notebook.magics):
-        line = notebook.magic_lines[index]
-        notebook.magics[index], messages = upgrade_magic(magic, line, platform, packages)
-        findings += [NOTEBOOK_SETUP.finding(m.status, m.text, m.line) for m in messages]
-    return findings
 
 
 def _packages(

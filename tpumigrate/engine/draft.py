@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 
-from tpumigrate.codemods.file_rules import PLUGIN_ERROR
+from tpumigrate.codemods.file_rules import FILE_ERROR, PLUGIN_ERROR
 from tpumigrate.config.rules import RuleInfo
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.source import Source
 from tpumigrate.files.change import Change, Edit
+from tpumigrate.files.document import Unreadable
 from tpumigrate.files.lines import SourceMap
 from tpumigrate.findings import Finding
 
@@ -85,3 +87,13 @@ class Draft:
     def _place(self, edit: Edit, finding: Finding) -> Edit:
         start = self.source.document.place(replace(edit.finding, line=edit.start)).line
         return Edit(start, start + edit.stop - edit.start, finding)
+
+
+def failure(path: Path, error: Exception) -> Outcome:
+    """In the place of a draft's outcome."""
+    if not isinstance(error, Unreadable):
+        error = Unreadable(f"tpumigrate failed on it, which is a bug ({error!r})")
+    outcome = Outcome()
+    message = f"This file is left as it is: {error.message.rstrip('.')}."
+    outcome.report(FILE_ERROR, path, "manual", message, error.line, error.column)
+    return outcome

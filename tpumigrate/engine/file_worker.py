@@ -12,13 +12,11 @@ from tpumigrate.analysis.placement import PLACEMENT
 from tpumigrate.analysis.placement.result import Placement
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.support_location import home_for
-from tpumigrate.codemods.file_rules import FILE_ERROR, NOTEBOOK_SETUP
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.codemods.tpu.tpu_nodes.commands import mentions_command
 from tpumigrate.config.settings import Settings
 from tpumigrate.editing.editor import Editor
-from tpumigrate.editing.suppression import Suppressions
-from tpumigrate.engine.draft import Draft
+from tpumigrate.engine.draft import Draft, failure
 from tpumigrate.engine.libcst_plugins import apply_codemod
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.parsed_modules import ParsedModules
@@ -26,7 +24,6 @@ from tpumigrate.engine.plugins import Plugin, available_rules, installed_plugins
 from tpumigrate.engine.python2 import record_conversion, refuse_conversion
 from tpumigrate.engine.rule_runner import apply_rules
 from tpumigrate.engine.source import read_source
-from tpumigrate.files.change import Edit
 from tpumigrate.files.document import Unreadable
 from tpumigrate.files.notebook import Notebook
 
@@ -127,11 +124,12 @@ class FileWorker:
             self._fail(path, error)
             return False
 
-    def finish(self, path: Path) -> Outcome:
+    def finish(self, path: Path) -> Outcome | Draft:
+        """A notebook that the rules saw stays a draft: its install lines are yet to be updated."""
         try:
             if draft := self._drafts.pop(path, None):
-                self._update_notebook_setup(draft)
-                return draft.outcome()
+                is_notebook = isinstance(draft.source.document, Notebook)
+                return draft if is_notebook and draft.passes else draft.outcome()
         except Exception as error:
             self._fail(path, error)
         return self._left_alone.pop(path)
@@ -175,24 +173,8 @@ class FileWorker:
             file.magics = draft.source.document.magics
         return file
 
-    def _update_notebook_setup(self, draft: Draft) -> None:
-        notebook, settings = draft.source.document, self._settings
-        if not isinstance(notebook, Notebook) or not draft.passes:
-            return
-        if Suppressions(draft.text).allow(NOTEBOOK_SETUP, settings):
-            from tpumigrate.engine.dependencies import update_notebook_setup  # slow to import
-
-            findings = update_notebook_setup(notebook, draft.imported, settings.target)
-            draft.findings.update(findings)
-            draft.edits.update(Edit(f.line, f.line + 1, f) for f in findings if f.status == "fixed")
-
     def _fail(self, path: Path, error: Exception) -> None:
-        if not isinstance(error, Unreadable):
-            error = Unreadable(f"tpumigrate failed on it, which is a bug ({error!r})")
-        outcome = Outcome()
-        message = f"This file is left as it is: {error.message.rstrip('.')}."
-        outcome.report(FILE_ERROR, path, "manual", message, error.line, error.column)
-        self._leave_alone(path, outcome)
+        self._leave_alone(path, failure(path, error))
 
     def _leave_alone(self, path: Path, outcome: Outcome) -> None:
         self._left_alone[path] = outcome

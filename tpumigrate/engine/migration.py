@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -13,6 +14,8 @@ from tpumigrate.findings import Finding, Status, display_path
 
 if TYPE_CHECKING:
     from tpumigrate.engine.programs import Programs
+
+_IN_ORDER = attrgetter(*(each.name for each in fields(Finding)))  # quicker than their own `<`
 
 
 @dataclass
@@ -93,8 +96,8 @@ class Migration:
     def add(self, outcomes: Sequence[Outcome], installation: Installation, files_read: int) -> None:
         findings = {finding for outcome in outcomes for finding in outcome.findings}
         changes = {change for outcome in outcomes for change in outcome.changes}
-        self.findings = sorted(findings.union(self.findings))
-        self.changes = sorted(changes.union(self.changes), key=lambda change: change.path)
+        self.findings = sorted(findings.union(self.findings), key=_IN_ORDER)
+        self.changes = sorted(changes.union(self.changes), key=lambda change: change.path.parts)
         self.while_writing += (change for outcome in outcomes for change in outcome.while_writing)
         self.requirements = list(dict.fromkeys(self.requirements + installation.requirements))
         self.installations.append(installation)

@@ -11,6 +11,7 @@ from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions
 from tpumigrate.config.settings import Settings
+from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.file_worker import FileWorker, Summary
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.plugins import installed_plugins
@@ -25,8 +26,8 @@ Progress = Callable[[Iterator[Any], int, str], Iterable[Any]]
 class Migrated(NamedTuple):
     original: ProjectContext
     """The project as the first pass saw it."""
-    outcomes: dict[Path, Outcome]
-    """For each file that the rules saw, or that has something to report."""
+    outcomes: dict[Path, Outcome | Draft]
+    """For each file that the rules saw, or that has something to report. A notebook is a draft."""
 
 
 class Passes:
@@ -69,7 +70,8 @@ class Passes:
         outcomes = dict(workers.for_each(FileWorker.finish, self.editable))
         workers.stop()
         seen = set(due)
-        return Migrated(original, {p: o for p, o in outcomes.items() if p in seen or o.findings})
+        kept = {p: o for p, o in outcomes.items() if p in seen or o.findings}
+        return Migrated(original, kept)
 
     def _edit(self, context: ProjectContext, paths: list[Path]) -> Iterator[tuple[Path, bool]]:
         """Finding the TPU code takes long, so the workers edit files meanwhile, on a guess."""

@@ -15,7 +15,7 @@ from tpumigrate.environment.file_names import is_dependency_file, is_setup_scrip
 from tpumigrate.files.discovery import Inventory, project_root, take_inventory
 from tpumigrate.files.selection import Selection
 from tpumigrate.names.public_api import is_listed
-from tpumigrate.names.replacements import api_name
+from tpumigrate.names.replacements import api_name, members_of
 
 
 def _silent(results: Iterator[Any], _length: int, _label: str) -> Iterable[Any]:
@@ -79,6 +79,7 @@ def _migrate_project(
     # This loads the tables once, rather than in each worker.
     api_name("tensorflow.contrib")
     is_listed("tensorflow.nn")
+    members_of("tensorflow.contrib", settings.target)
     with Passes(inventory, selection, settings) as passes:
         # Imported while the workers read. They need none of it, and it is slow to load.
         from tpumigrate.engine.project_steps import migrate_project

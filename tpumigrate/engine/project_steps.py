@@ -10,9 +10,11 @@ from tpumigrate.config.settings import Settings
 from tpumigrate.config.support import TRAINER
 from tpumigrate.engine.dependencies import report_setup_scripts, update_dependencies
 from tpumigrate.engine.dependency_reading import read_dependency_files
+from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.installation import plan_installation
 from tpumigrate.engine.migrated_code import MigratedCode
 from tpumigrate.engine.migration import FileVersion, Migration, Outcome
+from tpumigrate.engine.notebook_setup import finish_notebook
 from tpumigrate.engine.passes import Passes, Progress
 from tpumigrate.engine.plugins import installed_plugins
 from tpumigrate.engine.programs import Programs
@@ -36,7 +38,11 @@ def migrate_project(
     dependency_files = read_dependency_files(inventory)
     editable = passes.editable
     memory = VersionMemory(inventory, selection, dependency_files, settings)
-    original, migrated = passes.run(memory.decide, progress)
+    original, edited = passes.run(memory.decide, progress)
+    migrated = {
+        path: finish_notebook(each, settings) if isinstance(each, Draft) else each
+        for path, each in edited.items()
+    }
     imported = {path: outcome.imported for path, outcome in migrated.items()}
     support = update_support(original.project, inventory, selection, imported, settings)
     _count_earlier_imports(original, migrated)
@@ -70,7 +76,7 @@ def migrate_project(
 
 def _versions(original: ProjectContext, paths: list[Path]) -> Iterator[FileVersion]:
     versions = original.versions
-    for path in sorted(original.project.tensorflow_files.intersection(paths)):
+    for path in filter(original.project.tensorflow_files.__contains__, paths):
         yield FileVersion(display_path(path), versions.of.get(path), versions.reasons[path])
 
 

@@ -59,7 +59,10 @@ def usable_cores() -> int:
 
 
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.suffix == ".py" and os.path.isfile(path) else 1
+    with contextlib.suppress(OSError):
+        if path.suffix == ".py":
+            return path.stat().st_size
+    return 1
 
 
 def _batches(paths: Sequence[Path], count: int) -> Iterator[list[Path]]:

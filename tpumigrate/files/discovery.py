@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,7 +80,7 @@ def take_inventory(
     for folder in named_folders:
         if folder != root and (folder in ignored or folder not in folders):
             found.update(finder.walk(folder, []))
-    for path in sorted(found | named_files):
+    for path in sorted(found | named_files, key=attrgetter("parts")):
         if is_support_file(path):
             continue
         is_script = path.suffix not in (".py", ".ipynb") and is_setup_script(path)
@@ -124,7 +125,7 @@ class _FileFinder:
         for path, reason in listing.unreadable:
             if folder in path.parents and enters(path):
                 self._unreadable.append((path, reason))
-        for path in sorted(listing.tracked | listing.untracked):
+        for path in sorted(listing.tracked | listing.untracked, key=attrgetter("parts")):
             if not enters(path.parent):
                 continue
             try:

@@ -1,6 +1,5 @@
 """Converts Python 2 syntax, which `ast` and libcst cannot read."""
 
-import logging
 import re
 from functools import cache
 from typing import Any
@@ -11,7 +10,10 @@ _LEFT_OUT = {"import", "future", "buffer", "idioms", "set_literal", "ws_comma", 
 
 @cache
 def _converter() -> Any:
-    from fissix import refactor  # slow to import, and seldom needed
+    # These are slow to import, and seldom needed.
+    import logging
+
+    from fissix import refactor
 
     logging.getLogger("RefactoringTool").setLevel(logging.CRITICAL)
     fixers = refactor.get_fixers_from_package("fissix.fixes")

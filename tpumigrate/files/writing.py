@@ -99,15 +99,17 @@ def _remove_leftovers(folder: Path) -> None:
 
 def _stage(change: Change, temporary: Path) -> None:
     path = change.path
-    if path.is_symlink():
+    status = None
+    with contextlib.suppress(FileNotFoundError):
+        status = path.lstat()
+    if status and stat.S_ISLNK(status.st_mode):
         raise OSError("it is behind a symbolic link")
-    if (path.read_bytes() if path.exists() else None) != change.old:
+    if (path.read_bytes() if status else None) != change.old:
         raise OSError("it has changed since it was read")
     if change.removes:
         return
     with temporary.open("xb") as file:
-        if change.old is not None:
-            status = path.stat()
+        if status:
             if hasattr(os, "chown"):
                 with contextlib.suppress(PermissionError):
                     os.chown(temporary, status.st_uid, status.st_gid)

@@ -63,6 +63,7 @@ def existed_in_tf1(name: str) -> bool:
     return _IN_TF1 in _flags(member_of(name))
 
 
+@cache
 def is_only_in_keras_2(name: str) -> bool:
     return _ONLY_IN_KERAS_2 in _flags(member_of(name))
 

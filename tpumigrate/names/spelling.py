@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from tpumigrate.config.support import PACKAGE, PACKAGE_NAMES
+from tpumigrate.config.support import FALLBACK_PACKAGE, PACKAGE, PACKAGE_NAMES
 
 _ROOTS = {"tensorflow", "tensorflow_estimator", "tensorflow_core"}
 _COMPAT = re.compile(r"^tensorflow(\.compat\.v[12]\b)+")
@@ -51,7 +51,8 @@ def support_name(name: str) -> str | None:
 
     `bert.tpu_support.hparams` and `..tpumigrate_support.hparams` are both `tpu_support.hparams`.
     """
-    match = _SUPPORT.match(name)
+    # The pattern is slow to fail.
+    match = _SUPPORT.match(name) if PACKAGE in name or FALLBACK_PACKAGE in name else None
     return f"{PACKAGE}.{match[1]}" if match else None
 
 

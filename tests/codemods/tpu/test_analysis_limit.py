@@ -112,7 +112,7 @@ def test_no_note_where_every_check_was_made(name):
     [
         ("optimizers._is_plain", 10, ["tpu-py-func"]),
         ("flow.call_values", 10, ["tpu-py-func"]),
-        ("summary.Excerpt", 1, []),
+        ("summary.parts.Excerpt", 1, []),
         ("summary.split", 1, []),
     ],
 )

@@ -63,8 +63,9 @@ FOLLOWED = {
 FOLLOWED_KEYWORDS = JIT_KEYWORDS | FUNCTION_KEYWORDS
 """A call of TensorFlow's is followed only if its name or one of its keywords is listed here."""
 
-SIGNS_OF_TPU_WORK = (
-    *("TPUEst", "TPUTra", "TPUSt", "_compile", "trategy"),
-    *("xla.", "tpu.r", "tpu.s", "tpu.b"),
-)
-"""A file whose text has none of these hands no work to a TPU."""
+SIGNS_OF_TPU_WORK = {
+    "TPU": ("Est", "Tra", "St"),
+    "tpu.": ("r", "s", "b"),
+    **dict.fromkeys(("xla.", "_compile", "trategy"), ("",)),
+}
+"""A file hands no work to a TPU unless its text has one of these starts with one of its ends."""

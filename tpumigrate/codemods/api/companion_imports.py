@@ -29,7 +29,7 @@ def report_imports(file: Editor, _root: ast.Module) -> None:
         return
     for alias, name in module.imported_names.items():
         problem = _problem(name, file.target)
-        if problem and is_exposed(file, alias) and not file.project.locate(module.path, name):
+        if problem and not file.project.locate(module.path, name) and is_exposed(file, alias):
             file.manual(RULE, alias, f"`{name}` does not work on this target. {problem}")
 
 

@@ -40,7 +40,7 @@ _GENERATED = ("tensorflow._api.v2", "tensorflow_estimator.python.estimator.api._
 @RULE.on(ast.Module)
 def report_uses(file: Editor, _root: ast.Module) -> None:
     missing = {name for name in file.module.referenced_names if _is_missing(file, name)}
-    for use in file.module.references:
+    for use in file.module.references if missing else ():
         if use.name in missing and use.certain:
             node = use.nodes[-1]
             checked_at_import = len(use.nodes) == 1 or _is_missing(file, use.base)

@@ -44,12 +44,12 @@ def select_tf_keras(file: Editor, _root: ast.Module) -> None:
     module = file.module
     if module.path not in file.answer(KERAS_PROGRAMS).selecting_tf_keras or _is_set(file):
         return
-    loading = [statement for statement in module.imports() if _loads_tensorflow(file, statement)]
-    if not loading:
+    first = next((each for each in module.imports() if _loads_tensorflow(file, each)), None)
+    if first is None:
         return
-    outermost = [loading[0], *module.ancestors(loading[0])][-2]
+    outermost = [first, *module.ancestors(first)][-2]
     assert isinstance(outermost, ast.stmt)
-    if file.fix(RULE, loading[0], "tf-keras is selected in place of Keras 3."):
+    if file.fix(RULE, first, "tf-keras is selected in place of Keras 3."):
         file.statements.insert_before(outermost, _selection(file, outermost), _BEFORE_OTHER_IMPORTS)
 
 

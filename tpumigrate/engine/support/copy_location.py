@@ -51,7 +51,7 @@ class CopyLocations:
         """Subprojects whose best place is excluded. Elsewhere an exclusion may be for one run."""
         self._users: dict[Path, list[Path]] = defaultdict(list)
         """By subproject, the files that need the support package or may come to need it."""
-        for path in sorted({*project.tensorflow_files, *importers}):
+        for path in sorted({*project.tensorflow_files, *importers}, key=lambda path: path.parts):
             self._users[self._subproject(path.parent)].append(path)
 
     def copy_for(self, folder: Path) -> Path:

@@ -52,7 +52,7 @@ class Flow(Evaluator):
             case nodes.Definition():
                 return [_defined(expr.scope, frame)]
             case nodes.OtherPart():
-                return [_defined(frame.file.summary.part(expr.first_line)[0], frame)]
+                return [_defined(frame.file.summary.parts[expr.first_line][0], frame)]
             case nodes.Either():
                 chosen = truth(self, expr.test, frame)
                 options = expr.options if chosen is None else [expr.options[not chosen]]

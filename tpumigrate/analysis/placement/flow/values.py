@@ -27,7 +27,7 @@ class File:
 
     @cached_property
     def module_frame(self) -> Frame:
-        return Frame(self, self.summary.part(OUTLINE)[0], None)
+        return Frame(self, self.summary.parts[OUTLINE][0], None)
 
     def frame(self, scope: Scope) -> Frame:
         """The frame of a scope whose caller is not known."""
@@ -40,14 +40,14 @@ class File:
     def frames_near(self, lines: list[int]) -> Iterator[Frame]:
         """Those of every scope in the parts that hold these lines."""
         parts = self.summary.parts_at(lines)
-        return (self.frame(scope) for part in parts for scope in self.summary.part(part))
+        return (self.frame(scope) for part in parts for scope in self.summary.parts[part])
 
     def attribute_assignments(self, owner: Scope, name: str) -> list[Assignment]:
         """What the methods of a class assign to one attribute of `self`."""
         first, _, last, _ = owner.span
         setters = self.summary.parts_at(self.summary.setters.get(name, ()))
         parts = (part for part in setters if first <= part <= last)
-        methods = [*owner.functions, *(self.summary.part(part)[0] for part in parts)]
+        methods = [*owner.functions, *(self.summary.parts[part][0] for part in parts)]
         return [each for method in methods for each in method.attributes.get(name, ())]
 
     def calls_any(self, *names: str) -> bool:
@@ -62,7 +62,7 @@ class File:
         for part in self.summary.parts_at(lines) if lines else ():
             if part not in self._calls:
                 by_name = self._calls[part] = {}
-                for frame in map(self.frame, self.summary.part(part)):
+                for frame in map(self.frame, self.summary.parts[part]):
                     for call in frame.scope.calls:
                         is_partial = call.called == "partial" and call.args
                         called = last_name(call.args[0]) if is_partial else call.called

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.placement.call_names import (
@@ -21,11 +21,10 @@ from tpumigrate.analysis.placement.call_names import (
     STRATEGY_RUNS,
 )
 from tpumigrate.analysis.placement.summary.additions import containers_added_to
-from tpumigrate.analysis.placement.summary.excerpt import Excerpt
-from tpumigrate.analysis.placement.summary.nodes import Scope
-from tpumigrate.analysis.placement.summary.splitting import OUTLINE, Split, split
-from tpumigrate.analysis.placement.summary.statements import StatementTranslator
-from tpumigrate.analysis.placement.tpu_conditions import mentions_tpu, value_on_tpu
+from tpumigrate.analysis.placement.summary.splitting import Split, split
+
+if TYPE_CHECKING:
+    from tpumigrate.analysis.placement.summary.parts import Parts
 
 _TAKE_WORK = {"fn", "input_fn", "x", "validation_data"}
 
@@ -67,26 +66,11 @@ class Summary:
     def parts_at(self, lines: Iterable[int]) -> list[int]:
         return sorted(set(map(self.split.part_of, lines)))
 
-    def part(self, first_line: int) -> list[Scope]:
-        """The scopes of a part, the outermost first. They are made once, and never changed."""
-        if first_line not in self._parts:
-            outline = self._outline
-            stub, parent = outline.stubs[first_line]
-            excerpt = Excerpt(outline.module, stub, self.split.function_text(first_line))
-            translator = StatementTranslator(excerpt, outline.assume, dict(outline.values))
-            self._parts[first_line] = translator.translate_function(parent)
-        return self._parts[first_line]
-
     @cached_property
-    def _outline(self) -> StatementTranslator:
-        module = Module(self.path, self.split.outline_text())
-        return StatementTranslator(
-            module, value_on_tpu if mentions_tpu(self.split.text) else None, {}
-        )
+    def parts(self) -> "Parts":
+        from tpumigrate.analysis.placement.summary.parts import Parts  # the workers do without it
 
-    @cached_property
-    def _parts(self) -> dict[int, list[Scope]]:
-        return {OUTLINE: self._outline.translate_outline(set(self.split.cut_lines))}
+        return Parts(self.path, self.split)
 
 
 class Failure(NamedTuple):
@@ -104,7 +88,7 @@ def summarize(module: Module) -> Summary | Failure | None:
 
 
 def _summary_of(module: Module) -> Summary | None:
-    may_start = any(word in module.text for word in SIGNS_OF_TPU_WORK)
+    may_start = _has_sign_of_tpu_work(module.text)
     if not may_start and module.path.stem.endswith("_test"):
         return None
     compiling, input_fns = [], []
@@ -133,6 +117,11 @@ def _summary_of(module: Module) -> Summary | None:
         star_imports=module.star_imports,
         may_start_tpu_work=may_start,
     )
+
+
+def _has_sign_of_tpu_work(text: str) -> bool:
+    starts = (start for start in SIGNS_OF_TPU_WORK if start in text)
+    return any(start + end in text for start in starts for end in SIGNS_OF_TPU_WORK[start])
 
 
 def _calls(module: Module) -> dict[str, list[int]]:

@@ -16,7 +16,7 @@ def replace_names(file: Editor, _root: ast.Module) -> None:
     report_marked_uses(file)
     moved = {name for name in file.module.referenced_names if replacement_for(name, file.target)}
     moved = {name for name in moved if not _is_own(file, name)}
-    uses = [use for use in file.module.references if use.name in moved]
+    uses = [use for use in file.module.references if use.name in moved] if moved else []
     unchanged = replace_bindings(file, uses)
     for use in uses:
         if use not in unchanged and use.nodes[0] not in file.claimed:
