@@ -79,10 +79,10 @@ def main() -> None:
             Program(args.keras_python, migrated.with_name("fit.py")),
         ]
         old, trainer, new = take_turns(programs, args.steps)
-    print("| | Original | On the keras target | Keras model | Against the original |")
+    print("| | Original | Keras model | Against the original | Against the keras target |")
     print("|---|---|---|---|---|")
     for name in old:
-        figures = (old[name], trainer[name], new[name], new[name] / old[name])
+        figures = (old[name], new[name], new[name] / old[name], new[name] / trainer[name])
         print(f"| {name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |")
 
 
