@@ -1,11 +1,14 @@
+import json
 import multiprocessing
 import os
+import weakref
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import write_tree
 from tpumigrate import Settings, migrate_tree
+from tpumigrate.engine import project_steps
 from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.file_worker import FileWorker
 from tpumigrate.engine.source import read_source
@@ -75,6 +78,70 @@ def test_a_process_that_dies_in_the_middle_of_an_answer_is_reported():
             process.kill()
         with pytest.raises(ChildProcessError, match="lack of memory"):
             list(answers)
+
+
+@pytest.mark.parametrize(
+    "step", ["workers._batches", "project_steps.read_dependency_files", "project_steps.Programs"]
+)
+def test_no_process_outlives_an_interrupted_migration(tmp_path, monkeypatch, step):
+    def interrupt(*_arguments):
+        raise KeyboardInterrupt
+
+    write_tree(tmp_path, {path.name: "" for path in PATHS[:24]})
+    monkeypatch.setattr(f"tpumigrate.engine.{step}", interrupt)
+    before = set(multiprocessing.active_children())
+    with pytest.raises(KeyboardInterrupt):
+        migrate_tree(tmp_path, Settings(jobs=2))
+    assert set(multiprocessing.active_children()) <= before
+
+
+def notebook(source):
+    cell = {"cell_type": "code", "source": source}
+    return json.dumps({"cells": [cell], "metadata": {"title": "\ud800"}})
+
+
+INSTALLS = "!pip install tensorflow==1.15\nimport tensorflow as tf\ntf.placeholder\n"
+
+
+def test_notebooks_come_back_from_a_process_as_they_do_without_one(tmp_path):
+    sources = [INSTALLS, f"{INSTALLS}print 'a'\n", INSTALLS.partition("\n")[2]] * 8
+    write_tree(tmp_path, {f"n{n}.ipynb": notebook(source) for n, source in enumerate(sources)})
+    alone, shared = (migrate_tree(tmp_path, Settings(jobs=jobs)) for jobs in (1, 2))
+    assert (shared.findings, shared.changes) == (alone.findings, alone.changes)
+    assert sum(b"compat.v1" in change.new for change in shared.changes) == 24
+    assert sum(b"tensorflow==2.15" in change.new for change in shared.changes) == 16
+
+
+def test_only_a_notebook_with_magics_is_sent_back_whole(tmp_path, monkeypatch):
+    sent, finish = [], project_steps.finish_notebook
+
+    def record(draft, settings):
+        sent.append(draft.source.path.name)
+        return finish(draft, settings)
+
+    monkeypatch.setattr(project_steps, "finish_notebook", record)
+    files = {"a.ipynb": notebook(INSTALLS), "b.ipynb": notebook("import tensorflow\n")}
+    migrate_tree(write_tree(tmp_path, files))
+    assert sent == ["a.ipynb"]
+
+
+def test_trees_and_drafts_are_freed_before_the_later_steps(tmp_path, monkeypatch):
+    watched, alive = [], []
+    summarize, update_support = FileWorker.summarize, project_steps.update_support
+
+    def watch(worker, path):
+        summary = summarize(worker, path)
+        watched.extend(map(weakref.ref, [worker, worker._drafts[path]]))
+        return summary
+
+    def look(*arguments):
+        alive.extend(type(each()).__name__ for each in watched if each())
+        return update_support(*arguments)
+
+    monkeypatch.setattr(FileWorker, "summarize", watch)
+    monkeypatch.setattr(project_steps, "update_support", look)
+    migrate_tree(write_tree(tmp_path, {"a.ipynb": notebook(INSTALLS)}), Settings(jobs=1))
+    assert watched and not alive
 
 
 def test_a_copy_of_a_draft_shares_nothing_that_changes():

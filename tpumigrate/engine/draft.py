@@ -90,7 +90,7 @@ class Draft:
 
 
 def failure(path: Path, error: Exception) -> Outcome:
-    """In the place of a draft's outcome."""
+    """The outcome for a file that is left as it is because of an error."""
     if not isinstance(error, Unreadable):
         error = Unreadable(f"tpumigrate failed on it, which is a bug ({error!r})")
     outcome = Outcome()

@@ -125,11 +125,12 @@ class FileWorker:
             return False
 
     def finish(self, path: Path) -> Outcome | Draft:
-        """A notebook that the rules saw stays a draft: its install lines are yet to be updated."""
+        """A notebook with magics stays a draft: the main process updates its install lines."""
         try:
             if draft := self._drafts.pop(path, None):
-                is_notebook = isinstance(draft.source.document, Notebook)
-                return draft if is_notebook and draft.passes else draft.outcome()
+                document = draft.source.document
+                has_magics = isinstance(document, Notebook) and document.magics
+                return draft if has_magics and draft.passes else draft.outcome()
         except Exception as error:
             self._fail(path, error)
         return self._left_alone.pop(path)

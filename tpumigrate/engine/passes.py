@@ -26,8 +26,8 @@ Progress = Callable[[Iterator[Any], int, str], Iterable[Any]]
 class Migrated(NamedTuple):
     original: ProjectContext
     """The project as the first pass saw it."""
-    outcomes: dict[Path, Outcome | Draft]
-    """For each file that the rules saw, or that has something to report. A notebook is a draft."""
+    outcomes: dict[Path, Outcome]
+    """For each file that the rules saw, or that has something to report."""
 
 
 class Passes:
@@ -46,7 +46,11 @@ class Passes:
         self._summaries: dict[Path, Summary | None] = {}
         worker = FileWorker(inventory.root, settings, inventory.in_memory, {*self.editable})
         self._workers = Workers(worker, inventory.sources, settings.jobs)
-        self._reading = self._workers.for_each(FileWorker.summarize, inventory.sources)
+        try:
+            self._reading = self._workers.for_each(FileWorker.summarize, inventory.sources)
+        except BaseException:
+            self.__exit__()  # no `with` has begun yet
+            raise
 
     def __enter__(self) -> "Passes":
         return self
@@ -54,7 +58,13 @@ class Passes:
     def __exit__(self, *error: object) -> None:
         self._workers.__exit__(*error)
 
-    def run(self, decide_versions: Callable[[Project], Versions], progress: Progress) -> Migrated:
+    def run(
+        self,
+        decide_versions: Callable[[Project], Versions],
+        finish_notebook: Callable[[Draft], Outcome],
+        progress: Progress,
+    ) -> Migrated:
+        """Call it only once: it ends the workers."""
         workers = self._workers
         self._summaries = dict(progress(self._reading, len(self._inventory.sources), "Reading"))
         original = self._context(decide_versions, is_first_pass=True)
@@ -67,7 +77,11 @@ class Passes:
             context = self._context(lambda _: original.versions, is_first_pass=False)
             # A plug-in's edit may give the rules work in any file.
             edited = self._edit(context, due if self._has_plugins else changed)
-        outcomes = dict(workers.for_each(FileWorker.finish, self.editable))
+        # Each draft is finished as it comes, since it holds the notebook's pictures too.
+        outcomes = {
+            path: finish_notebook(each) if isinstance(each, Draft) else each
+            for path, each in workers.for_each(FileWorker.finish, self.editable)
+        }
         workers.stop()
         seen = set(due)
         kept = {p: o for p, o in outcomes.items() if p in seen or o.findings}

@@ -10,7 +10,6 @@ from tpumigrate.config.settings import Settings
 from tpumigrate.config.support import TRAINER
 from tpumigrate.engine.dependencies import report_setup_scripts, update_dependencies
 from tpumigrate.engine.dependency_reading import read_dependency_files
-from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.installation import plan_installation
 from tpumigrate.engine.migrated_code import MigratedCode
 from tpumigrate.engine.migration import FileVersion, Migration, Outcome
@@ -38,11 +37,9 @@ def migrate_project(
     dependency_files = read_dependency_files(inventory)
     editable = passes.editable
     memory = VersionMemory(inventory, selection, dependency_files, settings)
-    original, edited = passes.run(memory.decide, progress)
-    migrated = {
-        path: finish_notebook(each, settings) if isinstance(each, Draft) else each
-        for path, each in edited.items()
-    }
+    original, migrated = passes.run(
+        memory.decide, lambda draft: finish_notebook(draft, settings), progress
+    )
     imported = {path: outcome.imported for path, outcome in migrated.items()}
     support = update_support(original.project, inventory, selection, imported, settings)
     _count_earlier_imports(original, migrated)

@@ -104,13 +104,17 @@ class Workers(Generic[Worker]):
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self.stop()
+        self._kill()
         for pipe, process in self._processes.items():
             process.join()
             pipe.close()
 
     def stop(self) -> None:
         """Does not wait: the system takes a while to free a process's memory."""
+        self._kill()
+        del self._worker  # without processes, it has done the work and holds the trees
+
+    def _kill(self) -> None:
         for process in self._processes.values():
             process.kill()  # they only read, so nothing is lost
 

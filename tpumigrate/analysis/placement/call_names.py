@@ -68,4 +68,7 @@ SIGNS_OF_TPU_WORK = {
     "tpu.": ("r", "s", "b"),
     **dict.fromkeys(("xla.", "_compile", "trategy"), ("",)),
 }
-"""A file hands no work to a TPU unless its text has one of these starts with one of its ends."""
+"""Prefixes, each with its suffixes. A file whose text has no such pair hands no work to a TPU.
+
+One search for a prefix rules out all of its words.
+"""
