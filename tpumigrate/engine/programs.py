@@ -94,11 +94,11 @@ def outside_imports(project: Project, paths: Collection[Path]) -> Iterator[tuple
     """Of packages other than TensorFlow. An import with a fallback is left out."""
     for path in filter(paths.__contains__, project.facts):
         for imported in project.facts[path].imports:
-            top = imported.name.partition(".")[0]
-            if top in sys.stdlib_module_names or imported.is_tried:
-                continue
-            if is_hub_bridge(imported.name):
+            if is_hub_bridge(imported.name) and not imported.is_tried:
                 yield path, replace(imported, name="tensorflow_hub")
+            top = imported.name.partition(".")[0]
+            if not top or top in sys.stdlib_module_names or imported.is_tried:
+                continue
             is_own = support_name(imported.name) or project.locate(path, imported.name)
-            if top and not (is_own or is_tensorflow(top) or top == PACKAGE):
+            if not (is_own or is_tensorflow(top) or top == PACKAGE):
                 yield path, imported
