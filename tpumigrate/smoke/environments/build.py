@@ -16,6 +16,7 @@ from tpumigrate.environment.companions import is_reviewed
 from tpumigrate.environment.dependency import Dependency, required
 from tpumigrate.smoke.environments.bytecode import link_bytecode
 from tpumigrate.smoke.environments.cache import Entry
+from tpumigrate.smoke.environments.lenient_uv import lenient_uv
 from tpumigrate.smoke.environments.recipe import Recipe
 from tpumigrate.smoke.environments.tools import (
     CannotBuild,
@@ -51,6 +52,8 @@ class _Build:
 
     def run(self) -> None:
         self._make_venv()
+        if self._recipe.day:
+            self._uv = lenient_uv(self._uv, self._runner, self._indexes, self._private / "uv")
         say("  Choosing releases")
         if self._recipe.day and not self._indexes.is_off:
             self._prefer_releases_before(self._recipe.day)
