@@ -53,7 +53,7 @@ class _Build:
     def run(self) -> None:
         self._make_venv()
         if self._recipe.day:
-            self._uv = lenient_uv(self._uv, self._runner, self._indexes, self._private / "uv")
+            self._uv = lenient_uv(self._uv, self._runner, self._indexes, self._private)
         say("  Choosing releases")
         if self._recipe.day and not self._indexes.is_off:
             self._prefer_releases_before(self._recipe.day)
