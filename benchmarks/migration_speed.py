@@ -3,22 +3,26 @@
     python benchmarks/migration_speed.py PATH_TO_TF_UPGRADE_V2
 
 Both rewrite a fresh copy of the tree in place. Memory is the peak of the largest process.
+A shared machine's speed changes within seconds. So a long run is paused again and again for
+the short runs that it is compared with, and both meet the same speeds.
 """
 
 import argparse
 import os
 import shutil
-import statistics
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 PACKAGE = "tensor2tensor==1.13.4"
 COPIES = (5, 10)
+SECONDS_PER_TURN = 3
 PEER, DEFAULT = "tf_upgrade_v2", "tpumigrate"
 IN_PLACE = [sys.executable, "-m", "tpumigrate", "--in-place"]
 OURS = {DEFAULT: IN_PLACE, "tpumigrate --target keras": [*IN_PLACE, "--target=keras"]}
@@ -29,16 +33,36 @@ class Measurement(NamedTuple):
     megabytes: float
 
 
-def measure(command: list[str], original: Path, copies: int = 1) -> Measurement:
-    """The wall time and the peak memory of a command that takes a tree."""
+class Turns(NamedTuple):
+    """A long run, and by name the short ones in its pauses."""
+
+    long: Measurement
+    short: dict[str, list[Measurement]]
+
+
+def measure(
+    command: list[str], original: Path, copies: int = 1, pause: Callable[[], None] | None = None
+) -> Measurement:
+    """The wall time, without the pauses, and the peak memory of a command that takes a tree."""
     with tempfile.TemporaryDirectory() as scratch:
         for copy in range(copies):
             shutil.copytree(original, Path(scratch, "tree", f"copy{copy}", original.name))
-        start = time.perf_counter()
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen([*command, "tree"], cwd=scratch, stdout=quiet, stderr=quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
+        quiet, seconds, start = subprocess.DEVNULL, 0.0, time.perf_counter()
+        process = subprocess.Popen(
+            [*command, "tree"], cwd=scratch, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+        while not (ended := os.wait4(process.pid, os.WNOHANG if pause else 0))[0]:
+            time.sleep(0.01)
+            if pause and time.perf_counter() - start > SECONDS_PER_TURN:
+                os.killpg(process.pid, signal.SIGSTOP)
+                seconds += time.perf_counter() - start
+                try:
+                    pause()
+                finally:
+                    os.killpg(process.pid, signal.SIGCONT)
+                start = time.perf_counter()
+        seconds += time.perf_counter() - start
+        _, status, usage = ended
         edited = Path(scratch, "tree", "copy0", original.name, "utils", "t2t_model.py")
         has_finished = os.waitstatus_to_exitcode(status) in (0, 1)  # 1: work is left by hand.
         if not has_finished or "compat.v1" not in edited.read_text():
@@ -46,25 +70,34 @@ def measure(command: list[str], original: Path, copies: int = 1) -> Measurement:
     return Measurement(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def measure_round(peer: list[str], original: Path) -> dict[str, list[Measurement]]:
-    """A machine's speed drifts, so the short runs stand on both sides of the long ones."""
-    taken = defaultdict(list)
+def take_turns(
+    long: list[str], copies: int, short: Mapping[str, list[str]], original: Path
+) -> Turns:
+    taken: dict[str, list[Measurement]] = {name: [] for name in short}
 
     def short_runs() -> None:
-        for _ in range(2):
-            for name, command in OURS.items():
-                taken[name].append(measure(command, original))
+        for name, command in short.items():
+            taken[name].append(measure(command, original))
 
     short_runs()
-    taken[PEER].append(measure(peer, original))
-    for copies in COPIES:
-        taken[f"{copies} copies"].append(measure(OURS[DEFAULT], original, copies))
-    short_runs()
-    return taken
+    return Turns(measure(long, original, copies, short_runs), taken)
 
 
-def median_seconds(rounds: list[dict[str, list[Measurement]]], name: str) -> float:
-    return statistics.median(each.seconds for taken in rounds for each in taken[name])
+def mean_seconds(runs: Sequence[Measurement]) -> float:
+    return mean(run.seconds for run in runs)
+
+
+def row(name: str, runs: Sequence[Measurement]) -> str:
+    return f"{name:26}{mean_seconds(runs):6.1f} s {max(run.megabytes for run in runs):5.0f} MB"
+
+
+def ratio(rounds: Sequence[Turns], name: str, meaning: str) -> str:
+    """How many times as long the long run takes as the short one of this name."""
+    long = [turns.long.seconds for turns in rounds]
+    short = [mean_seconds(turns.short[name]) for turns in rounds]
+    by_round = [a / b for a, b in zip(long, short, strict=True)]
+    spread = f"{min(by_round):.1f} to {max(by_round):.1f} by round"
+    return f"{sum(long) / sum(short):5.1f}x {meaning} ({spread})"
 
 
 def main() -> None:
@@ -77,19 +110,16 @@ def main() -> None:
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
         subprocess.run([*pip, "--target", download, PACKAGE], check=True, capture_output=True)
         original = Path(download, "tensor2tensor")
-        rounds = [measure_round(peer, original) for _ in range(arguments.rounds)]
-    for name in rounds[0]:
-        peak = max(each.megabytes for taken in rounds for each in taken[name])
-        line = f"{name:26}{median_seconds(rounds, name):6.1f} s {peak:5.0f} MB"
-        if name != PEER:
-            slow, fast = (PEER, name) if name in OURS else (name, DEFAULT)
-            overall, *by_round = (
-                median_seconds(some, slow) / median_seconds(some, fast)
-                for some in [rounds, *([taken] for taken in rounds)]
-            )
-            line += f" {overall:5.1f}x {'the speed' if name in OURS else 'as long'}"
-            line += f" ({min(by_round):.1f} to {max(by_round):.1f} by round)"
-        print(line)
+        rounds = [take_turns(peer, 1, OURS, original) for _ in range(arguments.rounds)]
+        print(row(PEER, [turns.long for turns in rounds]))
+        for name in OURS:
+            runs = [run for turns in rounds for run in turns.short[name]]
+            print(row(name, runs), ratio(rounds, name, "the speed"))
+        for copies in COPIES:
+            alone = {DEFAULT: IN_PLACE}
+            rounds = [take_turns(IN_PLACE, copies, alone, original) for _ in rounds]
+            runs = [turns.long for turns in rounds]
+            print(row(f"{copies} copies", runs), ratio(rounds, DEFAULT, "as long"))
 
 
 if __name__ == "__main__":
