@@ -76,7 +76,7 @@ class Project:
     def _link(self, path: Path) -> None:
         loaded = self.imports[path]
         for imported in self.facts[path].imports:
-            if location := self.layout.locate(path, imported.name):
+            if location := self.locate(path, imported.name):
                 loaded.update(location.packages, [location.file])
                 if location.top:
                     self.imported_as[location.file].add(location.top)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from keyword import iskeyword
 
-from tpumigrate.analysis.tree import Tree
+from tpumigrate.analysis.tree import Tree, end_position
 from tpumigrate.editing.splice import Splice
 
 _UNINDENTED_LINES = re.compile(r"[\r\n]*\S.*[\r\n]", re.DOTALL)
@@ -15,7 +15,7 @@ def edited_statements(tree: Tree, splice: Splice) -> str:
 
     If this parses, so does the file. One dotted name in place of another needs no check.
     """
-    ends = [0, *(splice.line_start((node.end_lineno or 0) + 1) for node in tree.root.body)]
+    ends = [0, *(splice.line_start(end_position(node)[0] + 1) for node in tree.root.body)]
     ends.append(len(splice.data) + 1)
     pieces, touched = [], set[int]()
     for start, end, text in splice.applied:
