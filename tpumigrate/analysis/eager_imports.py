@@ -32,6 +32,9 @@ class _ImportsAtTheTop(dict[Path, set[Path]]):
         self._project = project
 
     def __missing__(self, path: Path) -> set[Path]:
-        names = (each.name for each in self._project.facts[path].imports if not each.in_function)
-        self[path] = {file for name in names for file in self._project.loaded_by(path, name)}
+        project, facts = self._project, self._project.facts[path]
+        self[path] = project.imports[path]
+        if any(in_function for _, in_function, _ in facts.import_sites):
+            names = (each.name for each in facts.imports if not each.in_function)
+            self[path] = {file for name in names for file in project.loaded_by(path, name)}
         return self[path]

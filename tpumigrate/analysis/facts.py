@@ -1,6 +1,7 @@
 """What the rest of the project needs to know about one file, small enough to send around."""
 
 import ast
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import filterfalse
 
@@ -23,7 +24,10 @@ class Import:
 
 @dataclass
 class Facts:
-    imports: tuple[Import, ...]
+    imported_names: tuple[str, ...]
+    """What each entry of each import statement asks for, in source order."""
+    import_sites: tuple[tuple[int, bool, bool], ...]
+    """For each of those, the rest of its `Import`. Objects are slow to send between processes."""
     imports_tensorflow: bool
     exports: dict[str, str]
     """Module-level names that stand for something imported, and their dotted names."""
@@ -40,17 +44,25 @@ class Facts:
     has_tf2_dataset_call: bool
     """It gives a dataset's method a keyword that 1.15 lacks, though it may be `compat.v1` code."""
 
+    @property
+    def imports(self) -> list[Import]:
+        return self.imports_of(set(self.imported_names))
+
+    def imports_of(self, names: Container[str]) -> list[Import]:
+        sites = zip(self.imported_names, self.import_sites, strict=True)
+        return [Import(name, *site) for name, site in sites if name in names]
+
 
 def collect_facts(module: Module) -> Facts:
-    imports = tuple(
-        Import(module.imported_names[alias], statement.lineno, in_function, is_tried)
-        for statement in module.imports()
-        for in_function in [module.function_of(statement) is not None]
-        for is_tried in [isinstance(module.parents[statement], ast.Try | ast.ExceptHandler)]
-        for alias in statement.names
-    )
+    names, sites = [], []
+    for statement in module.imports():
+        is_tried = type(module.parents[statement]) in (ast.Try, ast.ExceptHandler)
+        site = statement.lineno, module.function_of(statement) is not None, is_tried
+        for alias in statement.names:
+            names.append(module.imported_names[alias])
+            sites.append(site)
     exports: dict[str, str] = {}
-    others = {imported.name for imported in imports}
+    others = set(filterfalse(is_tensorflow, names))
     for identifier in module.import_roots:
         for binding in module.all_bindings(identifier):
             target = module.target_of(binding)
@@ -59,17 +71,18 @@ def collect_facts(module: Module) -> Facts:
             if target and not is_tensorflow(target):
                 others.update([target + rest for _, _, rest in module.chains(identifier)])
     for prefix in module.star_imports:
-        for identifier in module.loads:
+        for identifier in () if is_tensorflow(prefix) else module.loads:
             if not module.all_bindings(identifier):
                 others.update(prefix + identifier + rest for *_, rest in module.chains(identifier))
     is_script = module.path.suffix != ".py" or any(
         isinstance(module.parents[name], ast.Compare) for name in module.loads.get("__name__", ())
     )
     return Facts(
-        imports,
+        tuple(names),
+        tuple(sites),
         any(map(is_tensorflow, module.imported_packages)),
         exports,
-        frozenset(filterfalse(is_tensorflow, others)),
+        frozenset(others),
         gather_evidence(module),
         is_script,
         frozenset(

@@ -119,15 +119,6 @@ class Module(Scopes):
                     found.setdefault(api_name(self.follow(base + attributes)), []).append(call)
         return found
 
-    @cached_property
-    def method_calls(self) -> dict[str, list[ast.Call]]:
-        """Calls of the form `anything.name(...)`, by that name."""
-        found: dict[str, list[ast.Call]] = {}
-        for call in self.nodes(ast.Call):
-            if type(call.func) is ast.Attribute:
-                found.setdefault(call.func.attr, []).append(call)
-        return found
-
     def chains(self, identifier: str) -> list[Chain]:
         """Each use of an identifier, with the attributes on it as nodes and as `.a.b`."""
         if identifier in self._chains:

@@ -27,10 +27,13 @@ class Project:
     def __init__(self, root: Path, facts: dict[Path, Facts]) -> None:
         self.root, self.facts = root, facts
         self.layout = Layout(root, facts)
+        self.imported_names = self.imported_by(facts)
         self.imports: dict[Path, set[Path]] = {path: set() for path in facts}
         self.importers: dict[Path, set[Path]] = {path: set() for path in facts}
         self.imported_as: dict[Path, set[Path]] = defaultdict(set)
         """For each file, the top folders or files that absolute imports reach it through."""
+        self.imports_through: dict[Path, set[Path]] = {}
+        """For each file, the top folders or files through which it reaches the others."""
         self.reexports_in_use: dict[Path, set[str]] = defaultdict(set)
         """For each file, its TensorFlow aliases that other files use."""
         self.uses_reexported: dict[Path, set[str]] = defaultdict(set)
@@ -49,6 +52,10 @@ class Project:
 
     def locate(self, importer: Path, name: str) -> Location | None:
         return self.layout.locate(importer, name)
+
+    def imported_by(self, paths: Iterable[Path]) -> set[str]:
+        """The dotted names that these files' own imports ask for."""
+        return set[str]().union(*(self.facts[path].imported_names for path in paths))
 
     def reexports(self, path: Path) -> Reexports | None:
         return partial(self._follow, path) if path in self.uses_reexported else None
@@ -74,12 +81,14 @@ class Project:
         return names
 
     def _link(self, path: Path) -> None:
-        loaded = self.imports[path]
-        for imported in self.facts[path].imports:
-            if location := self.locate(path, imported.name):
+        loaded, tops = self.imports[path], self.imports_through.setdefault(path, set())
+        for name in self.facts[path].imported_names:
+            if location := self.locate(path, name):
                 loaded.update(location.packages, [location.file])
                 if location.top:
                     self.imported_as[location.file].add(location.top)
+                    if location.file is not path:
+                        tops.add(location.top)
         loaded.discard(path)
         for file in loaded:
             self.importers[file].add(path)
@@ -112,7 +121,7 @@ class Project:
         if identifier in facts.exports:
             candidates = [facts.exports[identifier]]
         else:
-            stars = (i.name for i in facts.imports if i.name.endswith("*"))
+            stars = (each for each in facts.imported_names if each.endswith("*"))
             candidates = [star[:-1] + identifier for star in stars if not is_tensorflow(star)]
         followed = (self._follow(location.file, ".".join([c, *rest]), trail) for c in candidates)
         return next(filter(None, followed), None)

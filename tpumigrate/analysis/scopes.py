@@ -50,15 +50,13 @@ class Scopes(Tree):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self.loads: dict[str, list[ast.Name]] = defaultdict(list)
-        self._binders: dict[str, list[ast.AST]] = defaultdict(list)
+        self._binders: dict[str, list[Any]] = self._stores
+        """By identifier, the assigned names and every other node that binds it."""
         self._bindings: dict[ast.AST, Binding] = {}
         self._all_bindings: dict[str, list[Binding]] = {}
         self._variables: dict[str, dict[ast.AST, list[Binding]]] = {}
         """By identifier, then by the scope that owns a variable of that name."""
         self._extents: dict[Assumption | None, dict[Binding, Extent]] = defaultdict(dict)
-        for name in self.nodes(ast.Name):
-            (self._binders if type(name.ctx) is ast.Store else self.loads)[name.id].append(name)
         for parameter in self.nodes(ast.arg):
             self._binders[parameter.arg].append(parameter)
         for alias in self.nodes(ast.alias):

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from tpumigrate.analysis.project import Project
 from tpumigrate.config.support import FALLBACK_PACKAGE, PACKAGE
 from tpumigrate.files.support_files import is_support_folder, is_taken, released_modules
+from tpumigrate.names.spelling import is_within
 
 _package_names: WeakKeyDictionary[Project, str] = WeakKeyDictionary()
 
@@ -28,30 +29,32 @@ def package_name(project: Project) -> str:
         is_in_use = (
             project.layout.has_module_named(PACKAGE)
             or any(is_taken(folder / PACKAGE) for folder in project.layout.folders())
-            or any(_imports_unrelated_package(project, path) for path in project.facts)
+            or _imports_unrelated_package(project)
         )
         _package_names[project] = FALLBACK_PACKAGE if is_in_use else PACKAGE
     return _package_names[project]
 
 
-def _imports_unrelated_package(project: Project, path: Path) -> bool:
+def _imports_unrelated_package(project: Project) -> bool:
     """Whether a file imports a `tpu_support` that is installed from somewhere else."""
-    names = (i.name.split(".") for i in project.facts[path].imports if i.name.startswith(PACKAGE))
-    if all(first != PACKAGE or set(rest[:1]) & released_modules() for first, *rest in names):
-        return False
-    return not any(is_support_folder(folder / PACKAGE) for folder in path.parents)
+    names = (name for name in project.imported_names if is_within(name, PACKAGE))
+    unknown = {name for name in names if released_modules().isdisjoint(name.split(".")[1:2])}
+    return any(
+        not any(is_support_folder(folder / PACKAGE) for folder in path.parents)
+        for path, facts in project.facts.items()
+        if unknown and not unknown.isdisjoint(facts.imported_names)
+    )
 
 
 def home_for(project: Project, path: Path) -> Home:
     """Infer what is on `sys.path` from the file's own imports, or else from its importers'."""
     facts, folder, name = project.facts[path], path.parent, package_name(project)
-    found = (project.locate(path, imported.name) for imported in facts.imports)
-    tops = {at.top for at in found if at and at.top and at.file != path}
+    tops = project.imports_through[path]
     if any(top.parent == folder for top in tops) or path.suffix == ".ipynb":
         return Home(folder / name, name)
     if own := _in_own_package(path, tops, name):
         return own
-    if any(imported.name.startswith(".") for imported in facts.imports):
+    if any(imported.startswith(".") for imported in facts.imported_names):
         return _by_relative_import(project, folder, name)
     incoming = project.imported_as.get(path, set())
     in_package = _in_own_package(path, incoming, name)

@@ -16,12 +16,12 @@ Node = TypeVar("Node", bound=ast.AST)
 MAX_DEPTH = 1_500
 _TOO_SHORT_TO_CRASH = 50_000
 
-_LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment", "conversion", "level"}
+_LEAF_FIELDS = {"ctx", "op", "ops", "arg", "module", "type_comment", "conversion", "level"}
 _GROUPS = ast.AST.__subclasses__()
 _CHILD_FIELDS = {
     kind: tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
     for kind in [*_GROUPS, *(kind for group in _GROUPS for kind in group.__subclasses__())]
-} | {ast.Constant: (), ast.alias: ()}
+} | {ast.alias: ()}
 
 
 class TooDeep(Exception):
@@ -46,8 +46,13 @@ class Tree:
         self.root = parse(text)
         self.parents: dict[ast.AST, ast.AST] = {}
         self.by_type: dict[type, list[Any]] = defaultdict(list)
+        self.loads: dict[str, list[ast.Name]] = defaultdict(list)
+        """By identifier, the names that are not assigned to."""
+        self._stores: dict[str, list[ast.Name]] = defaultdict(list)
         self.stored_attributes: list[ast.Attribute] = []
         """Those that are assigned to."""
+        self.method_calls: dict[str, list[ast.Call]] = {}
+        """Calls of the form `anything.name(...)`, by that name."""
         level: list[ast.AST] = [self.root]
         for _ in range(MAX_DEPTH):
             level = self._index(level)
@@ -57,34 +62,33 @@ class Tree:
 
     def _index(self, level: list[Any]) -> list[ast.AST]:
         """Record one level of nodes and return the next. The hottest loop in the tool."""
-        parents, by_type, syntax, store = self.parents, self.by_type, ast.AST, ast.Store
+        parents, by_type, loads, stores = self.parents, self.by_type, self.loads, self._stores
         name, attribute, constant, call = ast.Name, ast.Attribute, ast.Constant, ast.Call
+        store = ast.Store
         below: list[ast.AST] = []
         for node in level:
             kind = type(node)
             by_type[kind].append(node)
-            if kind is name or kind is constant:  # with the next two, three in four of all nodes
-                continue
-            if kind is attribute:
+            if kind is name:  # with the next three, two in three of all nodes
+                (stores if type(node.ctx) is store else loads)[node.id].append(node)
+            elif kind is attribute:
                 if type(node.ctx) is store:
                     self.stored_attributes.append(node)
                 parents[child := node.value] = node
                 below.append(child)
             elif kind is call:
-                for child in (node.func, *node.args, *node.keywords):
+                if type(callee := node.func) is attribute:
+                    self.method_calls.setdefault(callee.attr, []).append(node)
+                for child in [callee, *node.args, *node.keywords]:
                     parents[child] = node
                     below.append(child)
-            else:
+            elif kind is not constant:
                 for field in _CHILD_FIELDS[kind]:
                     value = getattr(node, field)
-                    if type(value) is list:
-                        for child in value:
-                            if isinstance(child, syntax):
-                                parents[child] = node
-                                below.append(child)
-                    elif isinstance(value, syntax):
-                        parents[value] = node
-                        below.append(value)
+                    for child in value if type(value) is list else (value,):
+                        if type(child) in _CHILD_FIELDS:
+                            parents[child] = node
+                            below.append(child)
         return below
 
     def nodes(self, kind: type[Node]) -> list[Node]:

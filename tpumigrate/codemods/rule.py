@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -63,13 +64,23 @@ class Rule(RuleInfo):
 
 
 def run_rules(rules: Iterable[Rule], file: Editor) -> None:
-    """A handler that a family of rules shares runs once."""
+    module, splice = file.module, file.splice
+    for index, keys, handler in _handlers_of(*rules):
+        nodes = index(module)
+        for key in keys:
+            if key in nodes:
+                for node in nodes[key]:
+                    splice.causes = _NO_CAUSES
+                    handler(file, node)
+
+
+@lru_cache
+def _handlers_of(*rules: Rule) -> list[_Registered]:
+    """A handler that a family of rules shares is listed once."""
     owners: dict[object, Rule] = {}
-    for rule in rules:
-        for index, keys, handler in rule._handlers:
-            if owners.setdefault(handler, rule) is rule:
-                nodes = index(file.module)
-                for key in filter(nodes.__contains__, keys):
-                    for node in nodes[key]:
-                        file.splice.causes = _NO_CAUSES
-                        handler(file, node)
+    return [
+        registered
+        for rule in rules
+        for registered in rule._handlers
+        if owners.setdefault(registered.handler, rule) is rule
+    ]

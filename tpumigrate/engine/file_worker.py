@@ -144,8 +144,9 @@ class FileWorker:
         return draft
 
     def _edit(self, draft: Draft) -> bool:
-        context = self._context
-        rules = [rule for rule in self._rules if rule.name not in draft.left_out]
+        context, rules = self._context, self._rules
+        if draft.left_out:
+            rules = [rule for rule in rules if rule.name not in draft.left_out]
         plugins = [plugin.rule for plugin in self._plugins if not plugin.failure]
         while True:
             new_editor = partial(self._editor, draft, context)

@@ -44,9 +44,8 @@ class MigratedCode:
         self.folders = folders_above(self.outcomes)
         """Those that hold such a file, at any depth."""
         # Also in files that are not selected: an earlier run may have migrated them.
-        written = (i.name for facts in self._project.facts.values() for i in facts.imports)
-        names = [*(name for name in written if PACKAGE in name), *self._added(self.outcomes)]
-        self.uses_hub_modules = uses_hub_modules(names)
+        written = (name for name in self._project.imported_names if PACKAGE in name)
+        self.uses_hub_modules = uses_hub_modules([*written, *self._added(self.outcomes)])
 
     def packages(self, folder: Path | None = None) -> list[str]:
         """What the migration itself adds to the needs of the code in a folder."""
@@ -73,8 +72,7 @@ class MigratedCode:
 
     def packages_of(self, paths: set[Path]) -> list[str]:
         """As `packages`, whichever run wrote the imports."""
-        facts = self._project.facts
-        written = {each.name for path in paths & facts.keys() for each in facts[path].imports}
+        written = self._project.imported_by(paths & self._project.facts.keys())
         names = {support_name(name) or name for name in written}
         return packages_added(names | self._added(paths), self._target)
 

@@ -42,7 +42,7 @@ class Programs(NamedTuple):
         """Covers all the selected files where the script does not show what it loads."""
         project = self.project
         sources = self._loaded_by([script] if script and script in project.facts else [])
-        imported = {i.name.partition(".")[0] for p in sources for i in project.facts[p].imports}
+        imported = {name.partition(".")[0] for name in project.imported_by(sources)}
         covered = sources
         if not sources or imported & _IMPORT_BY_NAME:
             covered = sources | self._loaded_by(project.tensorflow_files & {*self.selected})
@@ -92,13 +92,18 @@ def is_hub_bridge(name: str) -> bool:
 
 def outside_imports(project: Project, paths: Collection[Path]) -> Iterator[tuple[Path, Import]]:
     """Of packages other than TensorFlow. An import with a fallback is left out."""
+    candidates = set(filter(_may_be_from_outside, project.imported_names))
     for path in filter(paths.__contains__, project.facts):
-        for imported in project.facts[path].imports:
-            if is_hub_bridge(imported.name) and not imported.is_tried:
-                yield path, replace(imported, name="tensorflow_hub")
-            top = imported.name.partition(".")[0]
-            if not top or top in sys.stdlib_module_names or imported.is_tried:
+        for imported in project.facts[path].imports_of(candidates):
+            if imported.is_tried:
                 continue
-            is_own = support_name(imported.name) or project.locate(path, imported.name)
-            if not (is_own or is_tensorflow(top) or top == PACKAGE):
+            if is_hub_bridge(imported.name):
+                yield path, replace(imported, name="tensorflow_hub")
+            elif not project.locate(path, imported.name):
                 yield path, imported
+
+
+def _may_be_from_outside(name: str) -> bool:
+    top = name.partition(".")[0]
+    is_provided = top in ("", PACKAGE) or top in sys.stdlib_module_names or is_tensorflow(top)
+    return is_hub_bridge(name) or not (is_provided or support_name(name))

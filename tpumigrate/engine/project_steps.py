@@ -81,7 +81,7 @@ def _count_earlier_imports(original: ProjectContext, migrated: Mapping[Path, Out
     """The libcst command, or a run that was cut short, may have added imports but no packages."""
     for path, outcome in migrated.items():
         if facts := original.project.facts.get(path):
-            names = {support_name(each.name) or each.name for each in facts.imports}
+            names = {support_name(name) or name for name in facts.imported_names}
             if original.versions.of.get(path) == "tf1" or any(is_within(n, TRAINER) for n in names):
                 outcome.imported |= names
 

@@ -1,10 +1,12 @@
 """Runs the rules over one file, once, and checks what they made of it."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tpumigrate.analysis.feature_checks import has_plain_imports
 from tpumigrate.analysis.tree import parse
+from tpumigrate.codemods import all_rules
 from tpumigrate.codemods.rule import Rule, run_rules
 from tpumigrate.editing.edited_statements import edited_statements
 from tpumigrate.editing.editor import Editor
@@ -54,12 +56,24 @@ def _run(rules: Sequence[Rule], file: Editor, may_skip_a_pass: bool = False) -> 
     edited_by = {edit.finding.rule for edit in file.splice.edits if text != file.module.text}
     # In other code, a name that comes to be taken from the v2 API has yet to be checked there.
     may_skip_a_pass = may_skip_a_pass and file.version == "tf1"
-    is_final = may_skip_a_pass and edited_by <= {r.name for r in rules if r.only_respells}
+    is_final = may_skip_a_pass and edited_by <= _respelling_rules()
     lines = {edit.finding.line for edit in file.splice.edits}
     if edited_by and is_final and has_plain_imports(file.module, lines):
         edited_by = set()
-        try:  # no further pass will parse it
-            parse(edited_statements(file.module, file.splice))
-        except SyntaxError:
-            parse(text)
+        if not _parses(edited_statements(file.module, file.splice)):
+            parse(text)  # no further pass will
     return Edited(file, text, edited_by)
+
+
+@cache
+def _respelling_rules() -> set[str]:
+    return {name for name, rule in all_rules().items() if rule.only_respells}
+
+
+@lru_cache  # in most files, the edits come to the same few lines
+def _parses(code: str) -> bool:
+    try:
+        parse(code)
+    except SyntaxError:
+        return False
+    return True

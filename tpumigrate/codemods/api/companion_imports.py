@@ -24,8 +24,8 @@ RULE = Rule(
 @RULE.on(ast.Module)
 def report_imports(file: Editor, _root: ast.Module) -> None:
     module = file.module
-    imported = file.project.facts[module.path].imports
-    if file.version == "tf2" or not any(_problem(each.name, file.target) for each in imported):
+    imported = file.project.facts[module.path].imported_names
+    if file.version == "tf2" or not any(_problem(name, file.target) for name in imported):
         return
     for alias, name in module.imported_names.items():
         problem = _problem(name, file.target)

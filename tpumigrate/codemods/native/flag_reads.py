@@ -157,12 +157,12 @@ def _located(project: Project, path: Path, name: str) -> Iterator[Definition]:
     if location and location.attributes:
         identifier = location.attributes[0]
         yield location.file, identifier
-        stars = (i.name[:-1] for i in project.facts[location.file].imports if i.name.endswith("*"))
+        stars = (n[:-1] for n in project.facts[location.file].imported_names if n.endswith("*"))
         for onward in filter(None, (project.locate(location.file, s + identifier) for s in stars)):
             yield onward.file, identifier
 
 
 def _may_run_unparsed(module: Module, project: Project) -> bool:
     """pytest calls tests without parsing flags, and a spawned process starts without them."""
-    imported = (each.name for each in project.facts[module.path].imports)
+    imported = project.facts[module.path].imported_names
     return is_test(module.path) or any(name.startswith(_OTHER_PROCESSES) for name in imported)

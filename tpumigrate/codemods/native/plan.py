@@ -99,8 +99,8 @@ def _obstacles(
 
 def _star_imports(project: Project) -> Iterator[tuple[Path, Path]]:
     for path, facts in project.facts.items():
-        for imported in facts.imports:
-            if imported.name.endswith("*") and (location := project.locate(path, imported.name)):
+        for name in facts.imported_names:
+            if name.endswith("*") and (location := project.locate(path, name)):
                 yield path, location.file
 
 

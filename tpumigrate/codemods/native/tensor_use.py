@@ -28,7 +28,7 @@ def may_make_tensors(module: Module, project: Project) -> bool:
         return True
     if not _METHODS_THAT_RUN_TENSORS.isdisjoint(module.method_calls) and module.references:
         return True
-    names = (each.name for each in project.facts[module.path].imports)
+    names = project.facts[module.path].imported_names
     outside = (n for n in names if support_name(n) or not project.locate(module.path, n))
     return module.mentions("__import__") or any(
         not is_tensorflow(name) and name.partition(".")[0] not in _NOT_ON_TENSORFLOW
