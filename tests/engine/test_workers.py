@@ -2,13 +2,14 @@ import json
 import multiprocessing
 import os
 import weakref
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import write_tree
 from tpumigrate import Settings, migrate_tree
-from tpumigrate.engine import project_steps
+from tpumigrate.engine import notebook_setup, project_steps
 from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.file_worker import FileWorker
 from tpumigrate.engine.source import read_source
@@ -112,17 +113,33 @@ def test_notebooks_come_back_from_a_process_as_they_do_without_one(tmp_path):
     assert sum(b"tensorflow==2.15" in change.new for change in shared.changes) == 16
 
 
-def test_only_a_notebook_with_magics_is_sent_back_whole(tmp_path, monkeypatch):
-    sent, finish = [], project_steps.finish_notebook
+def test_a_notebook_crosses_between_processes_only_as_its_old_and_new_bytes(tmp_path, monkeypatch):
+    picture, received, receive = "p" * 100_000, [], Connection.recv_bytes
+    cell = {"cell_type": "code", "source": INSTALLS, "outputs": [picture]}
+    write_tree(tmp_path, {f"n{n}.ipynb": json.dumps({"cells": [cell]}) for n in range(24)})
 
-    def record(draft, settings):
-        sent.append(draft.source.path.name)
-        return finish(draft, settings)
+    def record(pipe):
+        received.append(receive(pipe))
+        return received[-1]
 
-    monkeypatch.setattr(project_steps, "finish_notebook", record)
-    files = {"a.ipynb": notebook(INSTALLS), "b.ipynb": notebook("import tensorflow\n")}
-    migrate_tree(write_tree(tmp_path, files))
-    assert sent == ["a.ipynb"]
+    monkeypatch.setattr(Connection, "recv_bytes", record)
+    migration = migrate_tree(tmp_path, Settings(jobs=2))
+    assert sum(b"tensorflow==2.15" in change.new for change in migration.changes) == 24
+    assert sum(message.count(picture.encode()) for message in received) == 2 * 24
+
+
+def test_a_failure_on_one_install_line_is_reported_and_the_rest_goes_on(tmp_path, monkeypatch):
+    upgrade = notebook_setup.upgrade_magic
+
+    def fail_on_numpy(magic, *arguments):
+        return 1 / 0 if "numpy" in magic else upgrade(magic, *arguments)
+
+    monkeypatch.setattr(notebook_setup, "upgrade_magic", fail_on_numpy)
+    write_tree(tmp_path, {"a.ipynb": notebook(f"!pip install numpy==1.16\n{INSTALLS}")})
+    migration = migrate_tree(tmp_path)
+    [left], [change] = migration.with_status("manual"), migration.changes
+    assert left.message.startswith("Cell 1, line 1: tpumigrate failed on this line")
+    assert all(part in change.new for part in (b"numpy==1.16", b"==2.15", b"compat.v1"))
 
 
 def test_trees_and_drafts_are_freed_before_the_later_steps(tmp_path, monkeypatch):

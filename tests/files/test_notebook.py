@@ -78,3 +78,11 @@ def test_an_indented_cell_is_migrated_and_stays_indented(tmp_path):
     commented = "  # not code\nif text:\n  pass"
     migrate_in_place(write_tree(tmp_path, {"a.ipynb": notebook(before, commented)}))
     assert (tmp_path / "a.ipynb").read_bytes() == notebook(after, commented)
+
+
+def test_half_a_surrogate_pair_on_an_edited_line_stays_escaped(tmp_path):
+    source = '"!pip install tensorflow==1.15  # é \\ud800\\nimport tensorflow"'
+    content = f'{{"cells": [{{"cell_type": "code", "source": {source}}}]}}'.encode()
+    migrate_in_place(write_tree(tmp_path, {"a.ipynb": content}))
+    written = (tmp_path / "a.ipynb").read_text("utf-8")
+    assert '"!pip install \\"tensorflow==2.15.*\\"  # é \\ud800\\n' in written

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tpumigrate.codemods.file_rules import FILE_ERROR, PLUGIN_ERROR
 from tpumigrate.config.rules import RuleInfo
@@ -11,7 +12,23 @@ from tpumigrate.engine.source import Source
 from tpumigrate.files.change import Change, Edit
 from tpumigrate.files.document import Unreadable
 from tpumigrate.files.lines import SourceMap
+from tpumigrate.files.notebook import Notebook
 from tpumigrate.findings import Finding
+
+
+class Magics(NamedTuple):
+    """A notebook's magics, to be sent without the notebook, which may be full of pictures."""
+
+    texts: list[str]
+    lines: list[int]
+    imported: set[str]
+    """The modules that the edits to its code import."""
+
+
+class NewMagics(NamedTuple):
+    texts: list[str]
+    findings: list[Finding]
+    """Their lines count in the notebook's joined code cells."""
 
 
 def _subject(finding: Finding) -> tuple[int, int, str, str]:
@@ -71,6 +88,12 @@ class Draft:
             return Edit(start, stop, traced[edit.finding])
 
         return list(traced.values()), list(map(trace, edits))
+
+    def set_magics(self, new: NewMagics) -> None:
+        assert isinstance(self.source.document, Notebook)
+        self.source.document.magics = new.texts
+        self.findings.update(new.findings)
+        self.edits.update(Edit(f.line, f.line + 1, f) for f in new.findings if f.status == "fixed")
 
     def outcome(self) -> Outcome:
         source = self.source

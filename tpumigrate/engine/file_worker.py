@@ -12,11 +12,13 @@ from tpumigrate.analysis.placement import PLACEMENT
 from tpumigrate.analysis.placement.result import Placement
 from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.support_location import home_for
+from tpumigrate.codemods.file_rules import NOTEBOOK_SETUP
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.codemods.tpu.tpu_nodes.commands import mentions_command
 from tpumigrate.config.settings import Settings
 from tpumigrate.editing.editor import Editor
-from tpumigrate.engine.draft import Draft, failure
+from tpumigrate.editing.suppression import Suppressions
+from tpumigrate.engine.draft import Draft, Magics, NewMagics, failure
 from tpumigrate.engine.libcst_plugins import apply_codemod
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.parsed_modules import ParsedModules
@@ -124,13 +126,22 @@ class FileWorker:
             self._fail(path, error)
             return False
 
-    def finish(self, path: Path) -> Outcome | Draft:
-        """A notebook with magics stays a draft: the main process updates its install lines."""
+    def magics(self, path: Path) -> Magics | None:
+        """Those to update. The main process does that, since it has the code for requirements."""
+        draft = self._drafts.get(path)
+        if draft and draft.passes and isinstance(notebook := draft.source.document, Notebook):
+            if notebook.magics and Suppressions(draft.text).allow(NOTEBOOK_SETUP, self._settings):
+                return Magics(notebook.magics, notebook.magic_lines, draft.imported)
+        return None
+
+    def set_magics(self, updates: Mapping[Path, NewMagics]) -> None:
+        for path in updates.keys() & self._drafts.keys():
+            self._drafts[path].set_magics(updates[path])
+
+    def finish(self, path: Path) -> Outcome:
         try:
             if draft := self._drafts.pop(path, None):
-                document = draft.source.document
-                has_magics = isinstance(document, Notebook) and document.magics
-                return draft if has_magics and draft.passes else draft.outcome()
+                return draft.outcome()
         except Exception as error:
             self._fail(path, error)
         return self._left_alone.pop(path)

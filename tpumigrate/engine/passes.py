@@ -11,7 +11,7 @@ from tpumigrate.analysis.project import Project
 from tpumigrate.analysis.project_analysis import ProjectAnalysis
 from tpumigrate.analysis.versions import Versions
 from tpumigrate.config.settings import Settings
-from tpumigrate.engine.draft import Draft
+from tpumigrate.engine.draft import Magics, NewMagics
 from tpumigrate.engine.file_worker import FileWorker, Summary
 from tpumigrate.engine.migration import Outcome
 from tpumigrate.engine.plugins import installed_plugins
@@ -61,27 +61,27 @@ class Passes:
     def run(
         self,
         decide_versions: Callable[[Project], Versions],
-        finish_notebook: Callable[[Draft], Outcome],
+        update_magics: Callable[[Magics], NewMagics],
         progress: Progress,
     ) -> Migrated:
         """Call it only once: it ends the workers."""
         workers = self._workers
         self._summaries = dict(progress(self._reading, len(self._inventory.sources), "Reading"))
-        original = self._context(decide_versions, is_first_pass=True)
+        project = self._project()
+        original = self._context(project, decide_versions(project), is_first_pass=True)
         due = [path for path in self.editable if self._is_due(path, original.project)]
         edited = progress(self._edit(original, due), len(due), "Migrating")
         # A worker gives a file up after `MAX_PASSES`, so this ends.
         while changed := [path for path, is_unfinished in edited if is_unfinished]:
             self._summaries.update(workers.for_each(FileWorker.summarize, changed))
             # Our own edits say nothing of the version that the author meant.
-            context = self._context(lambda _: original.versions, is_first_pass=False)
+            context = self._context(self._project(), original.versions, is_first_pass=False)
             # A plug-in's edit may give the rules work in any file.
             edited = self._edit(context, due if self._has_plugins else changed)
-        # Each draft is finished as it comes, since it holds the notebook's pictures too.
-        outcomes = {
-            path: finish_notebook(each) if isinstance(each, Draft) else each
-            for path, each in workers.for_each(FileWorker.finish, self.editable)
-        }
+        magics = workers.for_each(FileWorker.magics, [p for p in due if p.suffix == ".ipynb"])
+        updates = {path: update_magics(old) for path, old in magics if old}
+        workers.tell_all(FileWorker.set_magics, updates)
+        outcomes = dict(workers.for_each(FileWorker.finish, self.editable))
         workers.stop()
         seen = set(due)
         kept = {p: o for p, o in outcomes.items() if p in seen or o.findings}
@@ -103,17 +103,16 @@ class Passes:
             summary.needs_rules or self._has_plugins or path in project.tensorflow_programs
         )
 
-    def _context(
-        self, decide_versions: Callable[[Project], Versions], is_first_pass: bool
-    ) -> ProjectContext:
-        project = Project(self._inventory.root, {path: s.facts for path, s in self._readable()})
-        decided = decide_versions(project)
+    def _project(self) -> Project:
+        return Project(self._inventory.root, {path: s.facts for path, s in self._readable()})
+
+    def _context(self, project: Project, versions: Versions, is_first_pass: bool) -> ProjectContext:
         answers = {
-            analysis.name: analysis.conclude(project, decided, self._collected(analysis))
+            analysis.name: analysis.conclude(project, versions, self._collected(analysis))
             for analysis in analyses_for(self._settings.target)
             if analysis is not PLACEMENT
         }
-        return ProjectContext(project, decided, answers, is_first_pass)
+        return ProjectContext(project, versions, answers, is_first_pass)
 
     def _collected(self, analysis: ProjectAnalysis[Any, Any]) -> dict[Path, Any]:
         return {path: summary.collected[analysis.name] for path, summary in self._readable()}

@@ -13,7 +13,7 @@ from tpumigrate.engine.dependency_reading import read_dependency_files
 from tpumigrate.engine.installation import plan_installation
 from tpumigrate.engine.migrated_code import MigratedCode
 from tpumigrate.engine.migration import FileVersion, Migration, Outcome
-from tpumigrate.engine.notebook_setup import finish_notebook
+from tpumigrate.engine.notebook_setup import update_magics
 from tpumigrate.engine.passes import Passes, Progress
 from tpumigrate.engine.plugins import installed_plugins
 from tpumigrate.engine.programs import Programs
@@ -38,7 +38,7 @@ def migrate_project(
     editable = passes.editable
     memory = VersionMemory(inventory, selection, dependency_files, settings)
     original, migrated = passes.run(
-        memory.decide, lambda draft: finish_notebook(draft, settings), progress
+        memory.decide, lambda magics: update_magics(magics, settings.target), progress
     )
     imported = {path: outcome.imported for path, outcome in migrated.items()}
     support = update_support(original.project, inventory, selection, imported, settings)

@@ -210,7 +210,8 @@ def _as_json(source: str, old: str) -> str:
     spelled = {json.loads(string[0]): string[0] for string in strings}
 
     def quoted(text: str) -> str:
-        return spelled.get(text) or json.dumps(text, ensure_ascii=old.isascii())
+        written = spelled.get(text) or json.dumps(text, ensure_ascii=old.isascii())
+        return written.encode(errors="backslashreplace").decode()  # half a surrogate pair
 
     if old.startswith('"'):
         return quoted(source)
