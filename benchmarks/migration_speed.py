@@ -51,16 +51,18 @@ def measure(
         process = subprocess.Popen(
             [*command, "tree"], cwd=scratch, stdout=quiet, stderr=quiet, start_new_session=True
         )
-        while not (ended := os.wait4(process.pid, os.WNOHANG if pause else 0))[0]:
-            time.sleep(0.01)
-            if pause and time.perf_counter() - start > SECONDS_PER_TURN:
-                os.killpg(process.pid, signal.SIGSTOP)
-                seconds += time.perf_counter() - start
-                try:
+        try:
+            while not (ended := os.wait4(process.pid, os.WNOHANG if pause else 0))[0]:
+                time.sleep(0.01)
+                if pause and time.perf_counter() - start > SECONDS_PER_TURN:
+                    os.killpg(process.pid, signal.SIGSTOP)
+                    seconds += time.perf_counter() - start
                     pause()
-                finally:
                     os.killpg(process.pid, signal.SIGCONT)
-                start = time.perf_counter()
+                    start = time.perf_counter()
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)  # in its own session, it gets no Ctrl-C
+            raise
         seconds += time.perf_counter() - start
         _, status, usage = ended
         edited = Path(scratch, "tree", "copy0", original.name, "utils", "t2t_model.py")
@@ -105,6 +107,7 @@ def main() -> None:
     parser.add_argument("tf_upgrade_v2", type=os.path.abspath)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no run is left paused
     peer = [arguments.tf_upgrade_v2, "--inplace", "--intree"]
     with tempfile.TemporaryDirectory() as download:
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
