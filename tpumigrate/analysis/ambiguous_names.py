@@ -1,6 +1,7 @@
 """The uses of names that mean one thing in TensorFlow 1 and another in 2."""
 
 import ast
+from functools import cache
 
 from tpumigrate.analysis.module import Module, Reference
 from tpumigrate.analysis.tree import position, unpacks_arguments
@@ -10,7 +11,7 @@ from tpumigrate.names import public_api
 def ambiguous_uses(module: Module) -> list[Reference]:
     """In source order."""
     found = []
-    names = {name for name in module.referenced_names if not public_api.means_the_same(name, None)}
+    names = set(filter(_may_differ, module.referenced_names))
     for use in (use for use in module.references if use.name in names) if names else ():
         parent = module.parents[use.nodes[-1]]
         call = parent if isinstance(parent, ast.Call) and parent.func is use.nodes[-1] else None
@@ -20,6 +21,11 @@ def ambiguous_uses(module: Module) -> list[Reference]:
             ):
                 found.append(use)
     return sorted(found, key=lambda use: position(use.nodes[0]))
+
+
+@cache
+def _may_differ(name: str) -> bool:
+    return not public_api.means_the_same(name, None)
 
 
 def _opens_named_scope(use: Reference, call: ast.Call) -> bool:

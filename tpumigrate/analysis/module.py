@@ -14,6 +14,13 @@ from tpumigrate.names.replacements import api_name, module_has
 from tpumigrate.names.spelling import is_tensorflow, support_name, without_compat
 
 NATIVE_MARK = "# tpumigrate: native"
+_DEPEND_ON_REEXPORTS = (
+    "import_roots",
+    "tensorflow_roots",
+    "calls",
+    "references",
+    "referenced_names",
+)
 
 Reexports = Callable[[str], str | None]
 """From a dotted name in another of the project's modules to the TensorFlow name behind it."""
@@ -59,7 +66,7 @@ class Module(Scopes):
         """Resolve names through the project's other modules from now on."""
         if reexports or self._reexports:
             self._reexports, self._targets, self._roots = reexports, {}, {}
-            for cached in ("import_roots", "calls", "references", "referenced_names"):
+            for cached in _DEPEND_ON_REEXPORTS:
                 vars(self).pop(cached, None)
 
     def name_of(self, node: ast.AST) -> str | None:
@@ -89,7 +96,8 @@ class Module(Scopes):
     @cached_property
     def import_roots(self) -> set[str]:
         """The identifiers that may stand for something imported."""
-        roots = set(map(bound_name, self.nodes(ast.alias)))
+        imports = self.imported_names.items()
+        roots = {bound_name(alias) for alias, name in imports if not name.startswith("__future__.")}
         if self.star_imports:
             roots.update(name for name in self.loads if self.star_target(name))
         aliases = []
@@ -104,6 +112,12 @@ class Module(Scopes):
         while new := {alias for alias, value in aliases if value in roots} - roots:
             roots |= new
         return roots
+
+    @cached_property
+    def tensorflow_roots(self) -> list[str]:
+        """The identifiers that are bound to a name of TensorFlow's anywhere in the file, sorted."""
+        bindings = (each for root in self.import_roots for each in self.all_bindings(root))
+        return sorted({b.name for b in bindings if is_tensorflow(self.target_of(b) or "")})
 
     @cached_property
     def calls(self) -> dict[str, list[ast.Call]]:
@@ -138,22 +152,16 @@ class Module(Scopes):
 
     @cached_property
     def references(self) -> list[Reference]:
-        return [
-            reference
-            for identifier in sorted(self.import_roots)
-            for reference in self._references_from(identifier)
-        ]
+        may_be_indirect = self._reexports or self.star_imports
+        roots = sorted(self.import_roots) if may_be_indirect else self.tensorflow_roots
+        return [reference for root in roots for reference in self._references_from(root)]
 
     @cached_property
     def referenced_names(self) -> set[str]:
         return {reference.name for reference in self.references}
 
     def _references_from(self, identifier: str) -> Iterator[Reference]:
-        everywhere = self.all_bindings(identifier)
-        targets = filter(None, map(self.target_of, everywhere))
-        if not (any(map(is_tensorflow, targets)) or self._reexports or self.star_imports):
-            return
-        fixed = self._only_target(identifier)
+        everywhere, fixed = self.all_bindings(identifier), self._only_target(identifier)
         for root, nodes, attributes in self.chains(identifier):
             bindings = everywhere if fixed else self.bindings(root)
             base = self._roots[root] = fixed or self._root_name(root)

@@ -50,8 +50,6 @@ class Scopes(Tree):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._binders: dict[str, list[Any]] = self._stores
-        """By identifier, the assigned names and every other node that binds it."""
         self._bindings: dict[ast.AST, Binding] = {}
         self._all_bindings: dict[str, list[Binding]] = {}
         self._variables: dict[str, dict[ast.AST, list[Binding]]] = {}
@@ -226,7 +224,7 @@ class Scopes(Tree):
                 binding.value = parent.value
             elif type(node) is ast.alias:
                 binds_top = type(parent) is ast.Import and not node.asname
-                binding.imported = identifier if binds_top else imported_name(parent, node)
+                binding.imported = identifier if binds_top else self.imported_names[node]
             variables.setdefault(scope, []).append(binding)
             in_order.append(binding)
         return variables

@@ -48,7 +48,8 @@ class Tree:
         self.by_type: dict[type, list[Any]] = defaultdict(list)
         self.loads: dict[str, list[ast.Name]] = defaultdict(list)
         """By identifier, the names that are not assigned to."""
-        self._stores: dict[str, list[ast.Name]] = defaultdict(list)
+        self._binders: dict[str, list[ast.AST]] = defaultdict(list)
+        """By identifier, the assigned names. `Scopes` adds parameters, imports and the like."""
         self.stored_attributes: list[ast.Attribute] = []
         """Those that are assigned to."""
         self.method_calls: dict[str, list[ast.Call]] = {}
@@ -62,7 +63,7 @@ class Tree:
 
     def _index(self, level: list[Any]) -> list[ast.AST]:
         """Record one level of nodes and return the next. The hottest loop in the tool."""
-        parents, by_type, loads, stores = self.parents, self.by_type, self.loads, self._stores
+        parents, by_type, loads, binders = self.parents, self.by_type, self.loads, self._binders
         name, attribute, constant, call = ast.Name, ast.Attribute, ast.Constant, ast.Call
         store = ast.Store
         below: list[ast.AST] = []
@@ -70,7 +71,7 @@ class Tree:
             kind = type(node)
             by_type[kind].append(node)
             if kind is name:  # with the next three, two in three of all nodes
-                (stores if type(node.ctx) is store else loads)[node.id].append(node)
+                (binders if type(node.ctx) is store else loads)[node.id].append(node)
             elif kind is attribute:
                 if type(node.ctx) is store:
                     self.stored_attributes.append(node)

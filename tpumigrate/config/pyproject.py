@@ -7,8 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-import tomli
-
 from tpumigrate.config.patterns import compile_patterns
 from tpumigrate.config.rules import RuleInfo, selects
 from tpumigrate.config.settings import Hardware, Settings, SettingsError, Source, Target
@@ -113,6 +111,8 @@ def _read(file: Path, rules: Collection[RuleInfo]) -> dict[str, Any]:
         data = file.read_bytes() if file.is_file() else b""
         if b"tpumigrate" not in data:
             return {}  # a mistake in another tool's part must not stop a migration
+        import tomli  # most projects have no settings
+
         tools = tomli.loads(data.decode("utf-8-sig")).get("tool")
     except OSError as error:
         raise SettingsError(f"{name} could not be read: {error.strerror}.") from None

@@ -1,8 +1,10 @@
 """What to install for a migrated project, and the imports for which no package is known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import get_args
 
+from tpumigrate.analysis.facts import Import
 from tpumigrate.codemods.file_rules import UNKNOWN_IMPORT
 from tpumigrate.config.settings import Hardware, Settings
 from tpumigrate.engine.migrated_code import MigratedCode, folders_above
@@ -45,9 +47,9 @@ def plan_installation(
         for file in files
         if file.folder in folders
     ]
-    imported = (each.name for _, each in code.outside_imports(covered))
+    outside = list(code.outside_imports(covered))
     # TensorFlow brings its own Keras, and the migration may have replaced this import.
-    modules = {name for name in imported if not is_within(name, "keras")}
+    modules = {each.name for _, each in outside if not is_within(each.name, "keras")}
     if settings.native:  # no other edit brings in a package that `packages_of` lacks
         modules.update(name for outcome in outcomes for name in outcome.imported)
     packages = code.packages_of(covered)
@@ -59,12 +61,16 @@ def plan_installation(
     if any(outcome.changes for outcome in code.outcomes.values()):
         plan.requirements = [tensorflow_for(settings.target), *code.packages()]
     is_wanted = UNKNOWN_IMPORT.is_enabled(settings)
-    return plan, _report_unknown(files, code) if is_wanted else Outcome()
+    return plan, _report_unknown(outside, files, code) if is_wanted else Outcome()
 
 
-def _report_unknown(files: Sequence[DependencyFile], code: MigratedCode) -> Outcome:
+def _report_unknown(
+    outside: Iterable[tuple[Path, Import]], files: Sequence[DependencyFile], code: MigratedCode
+) -> Outcome:
+    programs = code.programs_with(code.outcomes)
+    imports = [(path, imported) for path, imported in outside if path in programs]
     # A notebook's lines do not count as the file's do, so any other place is preferred.
-    imports = sorted(code.outside_imports(code.outcomes), key=lambda e: e[0].suffix != ".ipynb")
+    imports.sort(key=lambda found: found[0].suffix != ".ipynb")
     places = {imported.name: (path, imported.line) for path, imported in imports}
     outcome, reported = Outcome(), set()
     for module, (path, line) in sorted(places.items(), key=lambda item: item[1]):

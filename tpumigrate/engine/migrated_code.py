@@ -1,7 +1,6 @@
 """The part of a project that needs the target's TensorFlow, and what that part imports."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from tpumigrate.analysis.context import ProjectContext
@@ -78,12 +77,10 @@ class MigratedCode:
 
     def outside_imports(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Import]]:
         """Of the programs that the files are part of. An import with a fallback is left out."""
-        files = self._project.programs_with(self._project.facts.keys() & paths)
-        return (found for found in self._outside_imports if found[0] in files)
+        return outside_imports(self._project, self.programs_with(paths))
 
-    @cached_property
-    def _outside_imports(self) -> list[tuple[Path, Import]]:
-        return list(outside_imports(self._project, self._project.facts))
+    def programs_with(self, paths: Iterable[Path]) -> set[Path]:
+        return self._project.programs_with(self._project.facts.keys() & paths)
 
     def source_folders(self) -> set[Path]:
         return set(self._project.layout.folders())

@@ -22,9 +22,9 @@ class Edit:
 class Change:
     path: Path
     """Absolute."""
-    old: bytes | None
+    old: bytes | None = field(hash=False)
     """None for a new file."""
-    new: bytes
+    new: bytes = field(hash=False)
     is_support: bool = False
     edits: tuple[Edit, ...] = field(default=(), compare=False)
     removes: bool = False

@@ -198,6 +198,8 @@ def api_name(name: str) -> str:
     """
     if in_support := support_name(name):
         name = behind_shim(in_support.partition(".")[2]) or in_support
+    if not is_tensorflow(name):
+        return name
     replacement = replacement_for(name, "estimator") or _public_estimator_name(name)
     if replacement is None or replacement.to is None:
         return short(without_compat(name))

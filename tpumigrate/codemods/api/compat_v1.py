@@ -30,7 +30,7 @@ def import_from_compat_v1(file: Editor, _root: ast.Module) -> None:
     if not file.has_tf1_names:
         return
     module = file.module
-    for identifier in sorted(module.import_roots):
+    for identifier in module.tensorflow_roots:
         for binding in module.all_bindings(identifier):
             name = binding.imported
             if not name or not is_within(name, "tensorflow") or compat_version(name):

@@ -30,7 +30,7 @@ def _moved_bindings(file: Editor, references: list[Reference]) -> Iterator[Moved
     module = file.module
     moved = {
         binding: name
-        for identifier in module.import_roots
+        for identifier in module.tensorflow_roots
         for binding in module.all_bindings(identifier)
         if (name := _imported_module(binding) or module.target_of(binding))
         and replacement_for(name, file.target)
