@@ -58,6 +58,10 @@ def current_name(package: str) -> str:
     return _RENAMED.get(package, package)
 
 
+def is_built_on_tensorflow(package: str) -> bool:
+    return bool(_BUILT_ON_TENSORFLOW.fullmatch(package))
+
+
 def needs_of(pins: Iterable[Dependency], platform: Platform) -> dict[str, Need]:
     """By package. The needs of a need count as those of the pin that leads to it."""
     needs: dict[str, Need] = {}
@@ -78,10 +82,8 @@ def needs_of(pins: Iterable[Dependency], platform: Platform) -> dict[str, Need]:
 
 def is_checked(package: str, platform: Platform) -> bool:
     """Whether what the tables say about a package holds for this release of TensorFlow."""
-    follows_tensorflow = _BUILT_ON_TENSORFLOW.fullmatch(package) or package in tensorflow_requires(
-        platform.runtime
-    )
-    return platform.is_tested or not follows_tensorflow
+    is_beneath = package in tensorflow_requires(platform.runtime)
+    return platform.is_tested or not (is_beneath or is_built_on_tensorflow(package))
 
 
 def lifted(pin: Dependency, platform: Platform, needs: Mapping[str, Need]) -> Dependency:
@@ -120,7 +122,7 @@ def _nearest(versions: SpecifierSet, known: Companion, platform: Platform) -> Sp
         is_open = (known.name, platform.runtime) == ("protobuf", "keras")
         return SpecifierSet(f"{'>=' if is_open else '=='}{oldest}")
     up_to_newest = SpecifierSet(f"<={newest}")
-    if not _BUILT_ON_TENSORFLOW.fullmatch(known.name):
+    if not is_built_on_tensorflow(known.name):
         by_tensorflow = SpecifierSet(tensorflow_requires(platform.runtime).get(known.name, ""))
         return versions if overlap(versions, by_tensorflow) else SpecifierSet(f"=={newest}")
     if lies_within(versions, up_to_newest):

@@ -65,6 +65,19 @@ def test_a_baseline_has_releases_of_its_time(project, tmp_path, pin, tqdm):
     assert call.endswith("--override-channels --channel conda-forge python=3.7\n")
 
 
+@pytest.mark.parametrize(("first_day", "expected"), [("2020-09-01", "0.9"), ("2022-01-01", "0.16")])
+def test_what_a_later_pin_builds_on_tensorflow_is_of_its_time_too(
+    project, index, first_day, expected
+):
+    index.add("models", "1.0", "2020-01-01")
+    index.add("models", "2.0", "2022-06-01", ["tensorflow-hub"])
+    index.add("tensorflow-hub", "0.9", first_day)
+    index.add("tensorflow-hub", "0.16", "2024-01-01")
+    project({"train.py": TF1, "requirements.txt": "models==2.0"})
+    others = {"tensorflow-1.15.5", "protobuf-3.14.0", "models-2.0"}
+    assert installed(built(auto.baseline_python)) == {*others, f"tensorflow_hub-{expected}"}
+
+
 def test_a_pin_that_uv_cannot_read_gives_way_to_a_near_release(project, index, capsys):
     index.add("pandas", "0.24.2", "2019-03-14", ["tqdm (>=2011k)"])
     index.add("pandas", "0.25.3", "2019-11-01")

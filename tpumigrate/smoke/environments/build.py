@@ -14,6 +14,7 @@ from packaging.version import Version
 
 from tpumigrate.environment.companions import is_reviewed
 from tpumigrate.environment.dependency import Dependency, required
+from tpumigrate.environment.lifting import is_built_on_tensorflow
 from tpumigrate.smoke.environments.bytecode import link_bytecode
 from tpumigrate.smoke.environments.cache import Entry
 from tpumigrate.smoke.environments.lenient_uv import lenient_uv
@@ -55,9 +56,7 @@ class _Build:
         if self._recipe.day:
             self._uv = lenient_uv(self._uv, self._runner, self._indexes, self._private)
         say("  Choosing releases")
-        if self._recipe.day and not self._indexes.is_off:
-            self._prefer_releases_before(self._recipe.day)
-        self._resolve_past_unreadable(list(self._recipe.requirements))
+        self._choose_releases(None if self._indexes.is_off else self._recipe.day)
         releases = self._releases.read_text("utf-8")
         say(f"  Installing {len(releases.splitlines())} packages")
         options = ("--no-deps", "--requirements", self._releases)
@@ -103,10 +102,27 @@ class _Build:
         elsewhere.run(f"install Python {version}", words, os.environ)
         return str(prefix / "bin" / "python")
 
-    def _prefer_releases_before(self, day: str) -> None:
+    def _choose_releases(self, day: str | None) -> None:
+        dated = self._prefer_releases_before(day) if day else ()
+        seen = self._chosen()
+        pins = self._resolve_past_unreadable(list(self._recipe.requirements))
+        # Other pins have brought these in, and their recent releases fail on an old TensorFlow.
+        late = [n for n in self._chosen() - seen if is_built_on_tensorflow(n) and is_reviewed(n)]
+        if dated and late:
+            try:
+                self._resolve([*dated, *map(required, late)], day)
+            except CannotBuild:
+                return
+            self._resolve_past_unreadable(pins)
+
+    def _chosen(self) -> set[str]:
+        lines = self._releases.read_text("utf-8").splitlines() if self._releases.exists() else []
+        return {line.partition("==")[0] for line in lines}
+
+    def _prefer_releases_before(self, day: str) -> Sequence[Dependency]:
         """uv keeps the releases in its output file wherever the requirements allow them.
 
-        So a pin on something later moves only what it must.
+        So a pin on something later moves only what it must. Returns what could be met on that day.
         """
         tensorflow, *others = (pin for pin in self._recipe.requirements if not pin.is_url)
         if self._indexes.extra or self._indexes.links:
@@ -120,14 +136,16 @@ class _Build:
         for attempt in dict.fromkeys(attempts):
             with suppress(CannotBuild):
                 self._resolve(attempt, day)
-                return
+                return attempt
         say(f"  The index shows no releases from before {day}, so later ones may be chosen")
+        return ()
 
-    def _resolve_past_unreadable(self, pins: list[Dependency]) -> None:
+    def _resolve_past_unreadable(self, pins: list[Dependency]) -> list[Dependency]:
         """uv refuses metadata that pip once took, such as `pytz>=2011k` in pandas before 0.25."""
         while True:
             try:
-                return self._resolve(pins)
+                self._resolve(pins)
+                return pins
             except CannotBuild as error:
                 names = _UNREADABLE.findall(error.output)
                 pin = next((pin for pin in pins if pin.name in names and pin.is_exact), None)
