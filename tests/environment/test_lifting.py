@@ -92,8 +92,14 @@ def test_a_need_overrules_the_projects_own_pin():
     assert "1.14.0" in SpecifierSet(metadata.removeprefix("tensorflow-metadata"))
 
 
-def test_an_exact_pin_outside_the_table_is_noted():
-    assert upgrade("private-thing==1.0") == (["private-thing==1.0"], ["note"])
+@pytest.mark.parametrize("versions", ["==1.0", "~=3.8.3", ">=1,<2", "<=1.5"])
+def test_an_upper_limit_outside_the_table_is_noted(versions):
+    assert upgrade(f"private-thing{versions}") == ([f"private-thing{versions}"], ["note"])
+
+
+@pytest.mark.parametrize("pin", ["private-thing", "private-thing>=1.0,!=1.2", "wrapt>=1.14,<1.15"])
+def test_an_open_range_or_one_that_suits_tensorflow_is_not_noted(pin):
+    assert upgrade(pin) == ([pin], [])
 
 
 def test_a_package_that_cannot_work_is_reported():

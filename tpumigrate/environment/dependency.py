@@ -68,6 +68,10 @@ class Dependency:
         return any(specifier.operator in ("==", "===") for specifier in self.versions)
 
     @property
+    def has_upper_limit(self) -> bool:
+        return any(specifier.operator not in (">", ">=", "!=") for specifier in self.versions)
+
+    @property
     def written_for(self) -> str | None:
         """`tf1` or `tf2`. `tensorflow>=1.11` admits 2, but its author ran 1."""
         floors = [s.version for s in self.versions if s.operator not in ("<", "<=", "!=")]

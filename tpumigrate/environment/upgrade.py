@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
+from tpumigrate.environment.companions import tensorflow_requires
 from tpumigrate.environment.dependency import Dependency, required
 from tpumigrate.environment.dependency_files import DependencyFile
 from tpumigrate.environment.file_editor import FileEditor, can_hold
@@ -123,10 +124,15 @@ class _Upgrade:
             elif new.name != pin.name or overlap(new.versions, pin.versions):
                 why = f"For `{pin}`, pip could choose a release that does not work {beside}."
             self._write(pin, new, is_no_deps, why)
-        elif pin.is_exact and not (known and is_checked(name, platform)):
+        elif self._may_be_too_old(pin) and not (known and is_checked(name, platform)):
             # Without a place or a list, `version=1.0` may be any setting.
             if (pin.place or not pin.is_optional) and name not in self._needs:
                 self._say(pin, "note", f"`{pin}` was not checked {beside} on Python {PYTHON}.")
+
+    def _may_be_too_old(self, pin: Dependency) -> bool:
+        """A range on what TensorFlow requires may be TensorFlow's own, from an earlier run."""
+        is_beneath = pin.name in tensorflow_requires(self._platform.runtime)
+        return pin.is_exact or (pin.has_upper_limit and not is_beneath)
 
     def add_missing(self) -> None:
         """In a requirements file at the end; in a list or a table, beside what needs it."""
