@@ -3,7 +3,7 @@
 from tpumigrate.codemods.native.names import drop_alias
 from tpumigrate.codemods.native.native_file import NativeFile
 from tpumigrate.codemods.native.rules import FLAGS, LOGGING
-from tpumigrate.codemods.native.survey import is_absl_alias
+from tpumigrate.codemods.native.traits import is_absl_alias
 from tpumigrate.codemods.native.uses import path_of
 
 

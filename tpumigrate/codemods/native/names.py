@@ -7,7 +7,7 @@ from tpumigrate.analysis.scopes import Binding
 from tpumigrate.codemods.native import reasons
 from tpumigrate.codemods.native.native_file import NativeFile
 from tpumigrate.codemods.native.rules import NAME
-from tpumigrate.codemods.native.survey import top_imports
+from tpumigrate.codemods.native.traits import top_imports
 from tpumigrate.codemods.native.uses import Use, path_of
 from tpumigrate.editing.removal import remove_line
 from tpumigrate.names import native as table

@@ -10,7 +10,7 @@ from tpumigrate.codemods.native import reasons
 from tpumigrate.codemods.native.graph_habits import Habit
 from tpumigrate.codemods.native.plan import Plan
 from tpumigrate.codemods.native.reasons import Reason
-from tpumigrate.codemods.native.survey import is_absl_alias
+from tpumigrate.codemods.native.traits import is_absl_alias
 from tpumigrate.codemods.native.uses import Use, is_top, v1_uses
 from tpumigrate.codemods.rule import Rule
 from tpumigrate.editing.editor import Editor

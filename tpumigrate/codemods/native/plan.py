@@ -1,4 +1,4 @@
-"""Decides, from every file's survey, what must be the same across a program or the project."""
+"""Decides, from every file's traits, what must be the same across a program or the project."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -10,7 +10,7 @@ from tpumigrate.codemods.native import reasons
 from tpumigrate.codemods.native.flag_reads import is_test, read_early
 from tpumigrate.codemods.native.graph_habits import Habit
 from tpumigrate.codemods.native.reasons import Reason
-from tpumigrate.codemods.native.survey import Survey
+from tpumigrate.codemods.native.traits import Traits
 from tpumigrate.codemods.native.uses import is_top
 
 _Links = dict[Path, set[Path]]
@@ -32,9 +32,9 @@ class Plan:
     taken_names: dict[Path, set[str]]
 
 
-def make_plan(project: Project, surveys: Mapping[Path, Survey], editable: Collection[Path]) -> Plan:
-    loaders = {path for path, survey in surveys.items() if survey.hides_imports}
-    loadable = {p for p in surveys if not (is_test(p) or surveys[p].flag_reads.runs_main)}
+def make_plan(project: Project, traits: Mapping[Path, Traits], editable: Collection[Path]) -> Plan:
+    loaders = {path for path, each in traits.items() if each.hides_imports}
+    loadable = {p for p in traits if not (is_test(p) or traits[p].flag_reads.runs_main)}
     loaded = reachable(project.imports, loadable if loaders else ())
 
     def programs(paths: Iterable[Path]) -> set[Path]:
@@ -45,18 +45,18 @@ def make_plan(project: Project, surveys: Mapping[Path, Survey], editable: Collec
         found = project.programs_with(starts)
         return found if found.isdisjoint(loaders) else found | loaded
 
-    def having(test: Callable[[Survey], object]) -> set[Path]:
-        return {path for path, survey in surveys.items() if test(survey)}
+    def having(test: Callable[[Traits], object]) -> set[Path]:
+        return {path for path, each in traits.items() if test(each)}
 
     stars = list(_star_imports(project))
     sharing = _linked([*_tf_imports(project), *_stars_that_bring_tf(project, stars)])
-    obstacles = _obstacles(surveys, editable, sharing)
-    untouched = (surveys.keys() - {*editable}) | obstacles.keys()
+    obstacles = _obstacles(traits, editable, sharing)
+    untouched = (traits.keys() - {*editable}) | obstacles.keys()
 
-    habits = {h: programs(p for p in surveys if h in surveys[p].habits) for h in Habit}
+    habits = {h: programs(p for p in traits if h in traits[p].habits) for h in Habit}
     if habits[Habit.SPELLS_OP_NAMES]:
-        habits[Habit.READS_OP_NAMES] = set(surveys)
-    patched = {name for survey in surveys.values() for name in survey.patched}
+        habits[Habit.READS_OP_NAMES] = set(traits)
+    patched = {name for each in traits.values() for name in each.patched}
 
     with_other_messages = programs(having(lambda s: s.log_setup.has_other_messages))
     # `app.run` has already put absl at INFO.
@@ -67,33 +67,33 @@ def make_plan(project: Project, surveys: Mapping[Path, Survey], editable: Collec
     keeps_tf_logger = programs(custom)
 
     unswitched = having(lambda s: s.makes_tensors and not s.has_switch)
-    eager = {path for path in surveys if project.facts[path].evidence.eager_line}
+    eager = {path for path in traits if project.facts[path].evidence.eager_line}
     star_links = _linked(stars)
     return Plan(
         obstacles,
         having(lambda s: s.leaves_compat_v1) - untouched,
         set(sharing),
         habits,
-        {name: programs(p for p in surveys if name in surveys[p].patched) for name in patched},
-        read_early(project, {path: survey.flag_reads for path, survey in surveys.items()}),
+        {name: programs(p for p in traits if name in traits[p].patched) for name in patched},
+        read_early(project, {path: each.flag_reads for path, each in traits.items()}),
         keeps_tf_logger,
         programs(having(lambda s: s.log_setup.levels) & untouched),
         programs(having(lambda s: s.log_setup.has_messages) - keeps_tf_logger),
         having(lambda s: s.has_switch and not s.makes_tensors) - programs(unswitched | eager),
         {
-            path: {name for each in _group(star_links, path) for name in surveys[each].taken_names}
-            for path in surveys
+            path: {name for each in _group(star_links, path) for name in traits[each].taken_names}
+            for path in traits
         },
     )
 
 
 def _obstacles(
-    surveys: Mapping[Path, Survey], editable: Collection[Path], sharing: _Links
+    traits: Mapping[Path, Traits], editable: Collection[Path], sharing: _Links
 ) -> dict[Path, Reason]:
     """Files that share one `tf` leave `compat.v1` together, or not at all."""
-    own = {path: survey.obstacle for path, survey in surveys.items() if survey.obstacle}
+    own = {path: each.obstacle for path, each in traits.items() if each.obstacle}
     stuck = (path for path in sharing if path in own or path not in editable)
-    held = (path for path in reachable(sharing, stuck) if surveys[path].leaves_compat_v1)
+    held = (path for path in reachable(sharing, stuck) if traits[path].leaves_compat_v1)
     return dict.fromkeys(held, reasons.SHARED_TF) | own
 
 

@@ -7,7 +7,7 @@ from tpumigrate.analysis.module import NATIVE_MARK
 from tpumigrate.analysis.scopes import Binding
 from tpumigrate.codemods.native.native_file import NativeFile
 from tpumigrate.codemods.native.rules import IMPORT
-from tpumigrate.codemods.native.survey import top_imports
+from tpumigrate.codemods.native.traits import top_imports
 from tpumigrate.codemods.native.uses import Use
 from tpumigrate.editing.editor import Editor
 from tpumigrate.editing.import_places import tensorflow_imports

@@ -1,4 +1,4 @@
-"""Surveys the project, plans, and runs the native rules, again and again until nothing changes."""
+"""Analyses the project, plans, and runs the native rules, again and again until nothing changes."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from tpumigrate.codemods.native import reasons
 from tpumigrate.codemods.native.apply import apply_native_rules
 from tpumigrate.codemods.native.plan import Plan, make_plan
 from tpumigrate.codemods.native.reasons import Reason
-from tpumigrate.codemods.native.survey import Survey, survey
+from tpumigrate.codemods.native.traits import Traits, collect_traits
 from tpumigrate.config.pin import Pin
 from tpumigrate.config.settings import Settings
 from tpumigrate.editing.editor import Editor
@@ -54,8 +54,8 @@ class NativeWorker:
     def set_context(self, context: ProjectContext) -> None:
         self._context = context
 
-    def survey(self, path: Path) -> Survey:
-        found = survey(self._editor(path))
+    def collect_traits(self, path: Path) -> Traits:
+        found = collect_traits(self._editor(path))
         if self._drafts[path].source.python2_line:
             found.obstacle = reasons.PYTHON_2
         return found
@@ -139,8 +139,8 @@ def _until_done(
         project = Project(inventory.root, {p: f for p in inventory.sources if (f := facts[p])})
         versions = decide_versions(project, pins, settings.source, {})
         workers.tell_all(NativeWorker.set_context, ProjectContext(project, versions, {}))
-        surveys = dict(workers.for_each(NativeWorker.survey, list(project.facts)))
-        workers.tell_all(NativeWorker.set_plan, make_plan(project, surveys, editable))
+        traits = dict(workers.for_each(NativeWorker.collect_traits, list(project.facts)))
+        workers.tell_all(NativeWorker.set_plan, make_plan(project, traits, editable))
         due = sorted(editable & project.tensorflow_files)
         results = dict(workers.for_each(NativeWorker.edit, due))
         if errors := {path: each for path, each in results.items() if isinstance(each, str)}:

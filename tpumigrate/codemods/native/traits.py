@@ -26,7 +26,7 @@ _IMPORT_BY_PATH = {"load_source", "load_module", "exec_module", "run_path"}
 
 
 @dataclass
-class Survey:
+class Traits:
     leaves_compat_v1: bool
     """Its `tf` is `compat.v1`, and is to become plain `tensorflow`."""
     obstacle: Reason | None
@@ -43,11 +43,11 @@ class Survey:
     """Of absl's modules, the names that mean something else here."""
 
 
-def survey(file: Editor) -> Survey:
+def collect_traits(file: Editor) -> Traits:
     module = file.module
     uses = v1_uses(module)
     leaves = _leaves_compat_v1(module, uses)
-    return Survey(
+    return Traits(
         leaves,
         _obstacle_to_import(file, uses) if leaves else _obstacle_to_names(file),
         set(habits_of(module, uses)),
