@@ -5,6 +5,7 @@ import pytest
 import tomli
 
 from tests.command.harness import run
+from tests.engine import plugin_samples
 from tests.helpers import check_transformed, migrate, migrate_in_place, write_tree
 from tpumigrate import migrate_code, migrate_tree
 from tpumigrate.engine.plugins import GROUP
@@ -145,3 +146,12 @@ def test_the_pin_stays_if_no_file_could_be_migrated(install, tmp_path):
     install({"never-ends": "never_ends"})
     write_tree(tmp_path, {"a.py": CODE, "requirements.txt": "tensorflow==1.15\n"})
     assert migrate_tree(tmp_path).changes == []
+
+
+def test_a_handler_that_is_added_after_a_migration_runs_in_the_next(install, monkeypatch):
+    late = plugin_samples.rule("late")(lambda _file, _call: None)
+    monkeypatch.setattr(plugin_samples, "late", late, raising=False)
+    install({"late": "late"})
+    assert of_rule("late", migrate(CODE)[1]) == []
+    late.on_call("house.f")(lambda file, call: file.note(late, call, "Seen."))
+    assert [finding.line for finding in of_rule("late", migrate(CODE)[1])] == [4]

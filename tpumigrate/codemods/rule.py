@@ -58,6 +58,7 @@ class Rule(RuleInfo):
     def _register(self, index: _Index, keys: Sequence[object]) -> Callable[[Handler], Handler]:
         def decorate(handler: Handler) -> Handler:
             self._handlers.append(_Registered(index, keys, handler))
+            _handlers_of.cache_clear()
             return handler
 
         return decorate
