@@ -33,8 +33,9 @@ class _ImportsAtTheTop(dict[Path, set[Path]]):
 
     def __missing__(self, path: Path) -> set[Path]:
         project, facts = self._project, self._project.facts[path]
-        self[path] = project.imports[path]
         if any(in_function for _, in_function, _ in facts.import_sites):
             names = (each.name for each in facts.imports if not each.in_function)
             self[path] = {file for name in names for file in project.loaded_by(path, name)}
+        else:
+            self[path] = project.imports[path]
         return self[path]

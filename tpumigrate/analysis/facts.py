@@ -70,8 +70,8 @@ def collect_facts(module: Module) -> Facts:
                 exports.setdefault(identifier, target)
             if target and not is_tensorflow(target):
                 others.update([target + rest for _, _, rest in module.chains(identifier)])
-    for prefix in module.star_imports:
-        for identifier in () if is_tensorflow(prefix) else module.loads:
+    for prefix in filterfalse(is_tensorflow, module.star_imports):
+        for identifier in module.loads:
             if not module.all_bindings(identifier):
                 others.update(prefix + identifier + rest for *_, rest in module.chains(identifier))
     is_script = module.path.suffix != ".py" or any(

@@ -195,4 +195,5 @@ def has_plain_imports(module: Module, lines: set[int]) -> bool:
 
 
 def _is_before(first: Any, second: ast.expr) -> bool:
+    """The lines nearly always decide, and are quicker to compare."""
     return first.lineno < second.lineno or position(first) < position(second)

@@ -97,6 +97,7 @@ class Module(Scopes):
     def import_roots(self) -> set[str]:
         """The identifiers that may stand for something imported."""
         imports = self.imported_names.items()
+        # Most old files have three `__future__` imports, whose names nothing uses.
         roots = {bound_name(alias) for alias, name in imports if not name.startswith("__future__.")}
         if self.star_imports:
             roots.update(name for name in self.loads if self.star_target(name))

@@ -87,7 +87,7 @@ class Project:
                 loaded.update(location.packages, [location.file])
                 if location.top:
                     self.imported_as[location.file].add(location.top)
-                    if location.file is not path:
+                    if location.file is not path:  # both are keys of `facts`; `!=` is slow
                         tops.add(location.top)
         loaded.discard(path)
         for file in loaded:

@@ -127,7 +127,7 @@ class FileWorker:
             return False
 
     def magics(self, path: Path) -> Magics | None:
-        """Those to update. The main process does that, since it has the code for requirements."""
+        """None if there are none to update. Only the main process imports the code for that."""
         draft = self._drafts.get(path)
         if draft and draft.passes and isinstance(notebook := draft.source.document, Notebook):
             if notebook.magics and Suppressions(draft.text).allow(NOTEBOOK_SETUP, self._settings):

@@ -14,9 +14,10 @@ _PARSER_MEMORY = 16_000_000
 
 @cache
 def _keep_parser_memory() -> None:
-    """Spares glibc giving the parser's memory back to the system after every file.
+    """Stop glibc from giving the parser's memory back to the system after every file.
 
-    It keeps up to twice the largest block that it has freed.
+    glibc keeps up to twice the largest block that was ever freed, so one large block is allocated
+    and freed at once. See the dynamic mmap threshold in mallopt(3).
     """
     bytes(_PARSER_MEMORY)
 

@@ -61,7 +61,7 @@ def _run(rules: Sequence[Rule], file: Editor, may_skip_a_pass: bool = False) -> 
     if edited_by and is_final and has_plain_imports(file.module, lines):
         edited_by = set()
         if not _parses(edited_statements(file.module, file.splice)):
-            parse(text)  # no further pass will
+            parse(text)  # raises if the file is broken, which no further pass would notice
     return Edited(file, text, edited_by)
 
 

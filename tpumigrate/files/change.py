@@ -20,6 +20,8 @@ class Edit:
 
 @dataclass(frozen=True)
 class Change:
+    """The contents are compared but not hashed, since they may be large."""
+
     path: Path
     """Absolute."""
     old: bytes | None = field(hash=False)
