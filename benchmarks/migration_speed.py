@@ -44,12 +44,13 @@ def measure(
     command: list[str], original: Path, copies: int = 1, pause: Callable[[], None] | None = None
 ) -> Measurement:
     """The wall time, without the pauses, and the peak memory of a command that takes a tree."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for copy in range(copies):
-            shutil.copytree(original, Path(scratch, "tree", f"copy{copy}", original.name))
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as stderr:
+        trees = [Path(scratch, "tree", f"copy{copy}", original.name) for copy in range(copies)]
+        for tree in trees:
+            shutil.copytree(original, tree)
         quiet, seconds, start = subprocess.DEVNULL, 0.0, time.perf_counter()
         process = subprocess.Popen(
-            [*command, "tree"], cwd=scratch, stdout=quiet, stderr=quiet, start_new_session=True
+            [*command, "tree"], cwd=scratch, stdout=quiet, stderr=stderr, start_new_session=True
         )
         try:
             while not (ended := os.wait4(process.pid, os.WNOHANG if pause else 0))[0]:
@@ -65,10 +66,13 @@ def measure(
             raise
         seconds += time.perf_counter() - start
         _, status, usage = ended
-        edited = Path(scratch, "tree", "copy0", original.name, "utils", "t2t_model.py")
-        has_finished = os.waitstatus_to_exitcode(status) in (0, 1)  # 1: work is left by hand.
-        if not has_finished or "compat.v1" not in edited.read_text():
-            sys.exit(f"{command[0]} did not migrate the tree")
+        stderr.seek(0)
+        errors, code = stderr.read().decode(errors="replace"), os.waitstatus_to_exitcode(status)
+        # Status 1 means that work is left by hand, but also that Python met an exception.
+        has_finished = code == 0 or (code == 1 and "Traceback (most recent" not in errors)
+        samples = (Path(tree, "utils", "t2t_model.py").read_text() for tree in trees)
+        if not has_finished or not all("compat.v1" in text for text in samples):
+            sys.exit(f"{errors[-2000:]}{command[0]} did not migrate the tree")
     return Measurement(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
@@ -111,7 +115,7 @@ def main() -> None:
     peer = [arguments.tf_upgrade_v2, "--inplace", "--intree"]
     with tempfile.TemporaryDirectory() as download:
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
-        subprocess.run([*pip, "--target", download, PACKAGE], check=True, capture_output=True)
+        subprocess.run([*pip, "--target", download, PACKAGE], check=True)
         original = Path(download, "tensor2tensor")
         rounds = [take_turns(peer, 1, OURS, original) for _ in range(arguments.rounds)]
         print(row(PEER, [turns.long for turns in rounds]))
