@@ -148,3 +148,17 @@ def test_workers_start_before_the_rest_is_imported(tmp_path):
     ours = {name.removeprefix("tpumigrate.") for name in loaded}
     assert {"engine.file_worker", "codemods.tpu.batches"} <= ours
     assert not ours & {"packaging", "engine.support", "analysis.placement.summary.nodes"}
+
+
+@pytest.mark.parametrize("target", ["estimator", "keras"])
+@pytest.mark.parametrize(
+    ("entry", "use"),
+    [
+        (".sequence import _remove_long_seq", "_remove_long_seq"),
+        (" import sequence", "sequence._remove_long_seq"),
+    ],
+)
+def test_a_helper_that_the_public_module_lacks_is_reported_at_once(tmp_path, target, entry, use):
+    code = f"from tensorflow.python.keras.preprocessing{entry}\n\ndef f(x):\n    {use}(x)\n"
+    migration = migrate_in_place(write_tree(tmp_path, {"a.py": code}), target=target, source="tf1")
+    assert [(f.rule, f.line) for f in migration.with_status("manual")] == [("missing-name", 4)]

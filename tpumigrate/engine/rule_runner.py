@@ -12,6 +12,7 @@ from tpumigrate.editing.edited_statements import edited_statements
 from tpumigrate.editing.editor import Editor
 from tpumigrate.engine.draft import Draft
 from tpumigrate.engine.plugins import PluginError, running_plugin
+from tpumigrate.names.replacements import moves_to_missing_name
 
 
 class Edited(NamedTuple):
@@ -58,11 +59,17 @@ def _run(rules: Sequence[Rule], file: Editor, may_skip_a_pass: bool = False) -> 
     may_skip_a_pass = may_skip_a_pass and file.version == "tf1"
     is_final = may_skip_a_pass and edited_by <= _respelling_rules()
     lines = {edit.finding.line for edit in file.splice.edits}
-    if edited_by and is_final and has_plain_imports(file.module, lines):
+    if edited_by and is_final and has_plain_imports(file.module, lines) and _resolves(file):
         edited_by = set()
         if not _parses(edited_statements(file.module, file.splice)):
             parse(text)  # raises if the file is broken, which no further pass would notice
     return Edited(file, text, edited_by)
+
+
+def _resolves(file: Editor) -> bool:
+    """False if a name's new spelling is not in the target, which only the next pass reports."""
+    names = [*file.module.referenced_names, *file.module.imported_names.values()]
+    return not any(moves_to_missing_name(name, file.target) for name in names)
 
 
 @cache

@@ -8,6 +8,7 @@ from tpumigrate.names import public_api, tables
 from tpumigrate.names.misplaced import find_misplaced
 from tpumigrate.names.spelling import (
     behind_shim,
+    is_from_the_top,
     is_tensorflow,
     is_within,
     short,
@@ -92,6 +93,17 @@ def replacement_for(name: str, target: Target) -> Replacement | None:
         advice=onward.advice,
         note=replacement.note or onward.note,
     )
+
+
+@cache
+def moves_to_missing_name(name: str, target: Target) -> bool:
+    """Whether its module moves into the public API, which lacks it, as it does private helpers."""
+    found = replacement_for(name, target)
+    if not (found and found.to and is_from_the_top(found.to)):
+        return False
+    parts = name.split(".")
+    top, _, path = extend(found.to, parts[len(parts) - found.attributes :]).partition(":")
+    return bool(path) and not public_api.exists(f"tensorflow.{path}", target, v1=top == "tf")
 
 
 def _misplaced(name: str, target: Target) -> Replacement | None:
