@@ -86,3 +86,10 @@ def test_half_a_surrogate_pair_on_an_edited_line_stays_escaped(tmp_path):
     migrate_in_place(write_tree(tmp_path, {"a.ipynb": content}))
     written = (tmp_path / "a.ipynb").read_text("utf-8")
     assert '"!pip install \\"tensorflow==2.15.*\\"  # é \\ud800\\n' in written
+
+
+def test_a_second_migration_keeps_the_hub_that_loads_modules(tmp_path):
+    installs = "!pip install tensorflow==1.15 tensorflow_hub"
+    code = "import tensorflow_hub as hub\nimport tensorflow as tf\nhub.Module('a')"
+    migrate_in_place(write_tree(tmp_path, {"a.ipynb": notebook(installs, code)}), target="keras")
+    assert "tensorflow-hub==0.15.0" in (tmp_path / "a.ipynb").read_text()

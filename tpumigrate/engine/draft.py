@@ -23,6 +23,8 @@ class Magics(NamedTuple):
     lines: list[int]
     imported: set[str]
     """The modules that the edits to its code import."""
+    imported_before: tuple[str, ...]
+    """What it imported already, which an earlier migration may have added."""
 
 
 class NewMagics(NamedTuple):

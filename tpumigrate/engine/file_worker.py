@@ -131,7 +131,8 @@ class FileWorker:
         draft = self._drafts.get(path)
         if draft and draft.passes and isinstance(notebook := draft.source.document, Notebook):
             if notebook.magics and Suppressions(draft.text).allow(NOTEBOOK_SETUP, self._settings):
-                return Magics(notebook.magics, notebook.magic_lines, draft.imported)
+                before = self._original.facts[path].imported_names
+                return Magics(notebook.magics, notebook.magic_lines, draft.imported, before)
         return None
 
     def set_magics(self, updates: Mapping[Path, NewMagics]) -> None:

@@ -11,7 +11,8 @@ from tpumigrate.environment.targets import Platform
 def update_magics(old: Magics, target: Target) -> NewMagics:
     new = NewMagics(list(old.texts), [])
     packages = packages_added(old.imported, target)
-    platform = Platform(target, uses_hub_modules=uses_hub_modules(old.imported))
+    uses_modules = uses_hub_modules([*old.imported, *old.imported_before])
+    platform = Platform(target, uses_hub_modules=uses_modules)
     for index, line in enumerate(old.lines):
         try:
             new.texts[index], messages = upgrade_magic(old.texts[index], line, platform, packages)
