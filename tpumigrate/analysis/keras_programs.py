@@ -177,7 +177,25 @@ def _named_main(module: Module) -> list[ast.AST]:
     return [function for function in module.nodes(ast.FunctionDef) if function.name == "main"]
 
 
-def _conclude(project: Project, versions: Versions, uses: dict[Path, Uses]) -> Programs:
+def _with_reexported(project: Project, own: dict[Path, Uses]) -> dict[Path, Uses]:
+    """Adds the uses of a `tf` from another module, which one file alone does not show."""
+    uses = dict(own)
+    for path, reached in project.uses_reexported.items():
+        names = set(map(api_name, reached))
+        if any(_any_within(name, TRAINERS) for name in names):
+            uses[path] = uses[path]._replace(trains=True)
+        if any(_any_within(name, _SESSIONS) for name in names):
+            uses[path] = uses[path]._replace(opens_session=True)
+            # Eager mode is switched off where TensorFlow is imported.
+            for exporter in reachable(project.imports, [path]) & project.reexports_in_use.keys():
+                uses[exporter] = uses[exporter]._replace(
+                    needs_default_graph=True, makes_tensors=True
+                )
+    return uses
+
+
+def _conclude(project: Project, versions: Versions, own: dict[Path, Uses]) -> Programs:
+    uses = _with_reexported(project, own)
     sharing_a_process = project.programs_with
     with_trainer = sharing_a_process([path for path in uses if uses[path].trains])
     # Other TensorFlow 2 code is free to move to Keras 3.

@@ -63,3 +63,21 @@ def test_a_script_that_may_run_other_graph_code_stays_in_graph_mode(tmp_path, re
     files = {"main.py": script, "train.py": HEAD + TRAIN, "sampler.py": f"{HEAD}tf.Session()\n"}
     migrate_in_place(write_tree(tmp_path, files), target="keras", select=["graph-mode"])
     assert (tmp_path / "main.py").read_text() == script.replace("v2_behavior", "eager_execution")
+
+
+@pytest.mark.parametrize("takes", ["tf", "*"])
+@pytest.mark.parametrize(
+    ("body", "switches"),
+    [
+        (TRAIN, []),
+        (f"tf.Session()\n{TRAIN}", ["tf.disable_eager_execution()"]),
+        ("tf.Session()\n", ["tf.disable_v2_behavior()"]),
+    ],
+)
+@pytest.mark.parametrize("shared", ["", "def f(x):\n    return tf.log(x)\n"])
+def test_a_tf_from_another_module_counts_too(tmp_path, takes, body, switches, shared):
+    main = f"from common import {takes}\ntf.logging.info('Starting')\n{body}"
+    files = {"common.py": HEAD + shared, "main.py": main}
+    migrate_in_place(write_tree(tmp_path, files), target="keras", source="tf1")
+    lines = (line for name in files for line in (tmp_path / name).read_text().splitlines())
+    assert [line for line in lines if "disable_" in line] == switches
