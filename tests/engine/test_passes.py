@@ -162,3 +162,14 @@ def test_a_helper_that_the_public_module_lacks_is_reported_at_once(tmp_path, tar
     code = f"from tensorflow.python.keras.preprocessing{entry}\n\ndef f(x):\n    {use}(x)\n"
     migration = migrate_in_place(write_tree(tmp_path, {"a.py": code}), target=target, source="tf1")
     assert [(f.rule, f.line) for f in migration.with_status("manual")] == [("missing-name", 4)]
+
+
+@pytest.mark.parametrize(
+    ("entry", "tf"), [("from common import tf", "tf"), ("import common", "common.tf")]
+)
+def test_a_module_that_gave_only_its_tf_is_still_imported(tmp_path, entry, tf):
+    common = "import tensorflow as tf\ntf.flags.DEFINE_integer('n', 1, '')\n"
+    main = f"{entry}\n{tf}.contrib.training.HParams()\n"
+    migrate_in_place(write_tree(tmp_path, {"common.py": common, "main.py": main}))
+    lines = (tmp_path / "main.py").read_text().splitlines()
+    assert {entry, "hparams.HParams()"} <= set(lines)
