@@ -242,6 +242,11 @@ def test_an_e_mail_address_is_not_a_requirement():
             '!pip install "tensorflow-hub==0.15.0" "setuptools<82"',
             ["fixed"],
         ),
+        (
+            "!pip install 'setuptools<82' tensorflow_hub",
+            "!pip install 'setuptools<82' \"tensorflow-hub==0.15.0\"",
+            ["fixed"],
+        ),
         (f"!pip install {WHEEL}", None, ["manual"]),
         ('!sh -c "pip install tensorflow==1.15"', None, ["manual"]),
     ],

@@ -20,9 +20,12 @@ def upgrade_magic(
 ) -> tuple[str, list[Message]]:
     """Return the new text of an IPython magic or shell escape that starts at `line`."""
     installed: list[str] = []
+    written = {word.strip("\"'") for word in _SHELL_WORD.findall(magic)}
 
-    def arguments(*requirements: object) -> str:
-        installed.append(" ".join(f'"{requirement}"' for requirement in requirements))
+    def arguments(replacement: object, *additions: object) -> str:
+        added = [each for each in map(str, additions) if each not in written]
+        written.update(added)
+        installed.append(" ".join(f'"{each}"' for each in (replacement, *added)))
         return installed[-1]
 
     def upgrade_word(word: re.Match[str]) -> str:
