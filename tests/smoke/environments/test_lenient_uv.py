@@ -62,7 +62,14 @@ def test_the_machines_uv_goes_on_if_the_index_has_no_other(capsys):
 def test_it_also_goes_on_if_the_settings_refuse_the_other(with_lenient_uv, project, capsys):
     project({"uv.toml": 'required-version = ">=0.14"'})
     assert "sloppy-1.1" in installed(built(auto.baseline_python))
-    assert "could not work with these settings" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "could not work with these settings" in said and "does not match" in said
+
+
+def test_it_says_so_if_the_package_has_no_program(index, capsys):
+    index.add("uv", LENIENT, "2024-02-01")
+    assert "sloppy-1.1" in installed(built(auto.baseline_python))
+    assert "uv cannot be run" in capsys.readouterr().err
 
 
 def test_a_target_is_built_as_strictly_as_pip_would(with_lenient_uv, index):

@@ -1,10 +1,10 @@
 """Gets a uv that reads the sloppy metadata of old releases, such as `grpcio (>=1.0<2)`."""
 
 import re
-import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
+from textwrap import indent
 
 from packaging.version import Version
 
@@ -30,15 +30,15 @@ def lenient_uv(uv: str, runner: Runner, indexes: Indexes, private: Path) -> str:
         older = _fetch(uv, replace(runner, folder=private), indexes)
         runner.run("work with these settings", [older, "pip", "freeze", *_PYTHON], variables)
     except CannotBuild as error:
-        say(f"  Going on with {version[1]}: {error}")
+        say(f"  Going on with {version[1]}: {error}\n{indent(error.output, '    ')}".rstrip())
         return uv
     return older
 
 
 def _fetch(uv: str, runner: Runner, indexes: Indexes) -> str:
-    """From the main index alone."""
+    """Not from the extra indexes that the environment or the project names."""
     variables = {k: v for k, v in indexes.environment().items() if k not in _EXTRA_INDEXES}
     folder = runner.folder / "uv"
     options = ("--quiet", "--only-binary=:all:", "--target", folder, *_PYTHON)
     runner.run("get it", [uv, "pip", "install", *options, _LENIENT], variables)
-    return shutil.which("uv", path=folder / "bin") or uv
+    return str(folder / "bin" / "uv")
