@@ -9,6 +9,7 @@ the short runs that it is compared with, and both meet the same speeds.
 
 import argparse
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -76,6 +78,22 @@ def measure(
     return Measurement(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
+def megabytes_together(command: list[str], original: Path) -> float:
+    """The peak of all processes, with shared pages counted once. Asking slows the run down."""
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(original, Path(scratch, "tree", original.name))
+        quiet, peak = subprocess.DEVNULL, 0
+        with subprocess.Popen([*command, "tree"], cwd=scratch, stdout=quiet, stderr=quiet) as run:
+            while run.poll() is None:
+                with suppress(OSError):  # a process has just ended
+                    children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+                    maps = (Path(f"/proc/{pid}/smaps_rollup") for pid in (run.pid, *children))
+                    sizes = re.findall(r"(?m)^Pss: +(\d+)", "".join(map(Path.read_text, maps)))
+                    peak = max(peak, sum(map(int, sizes)))
+                time.sleep(0.01)
+    return peak / 2**10
+
+
 def take_turns(
     long: list[str], copies: int, short: Mapping[str, list[str]], original: Path
 ) -> Turns:
@@ -122,6 +140,8 @@ def main() -> None:
         for name in OURS:
             runs = [run for turns in rounds for run in turns.short[name]]
             print(row(name, runs), ratio(rounds, name, "the speed"))
+        for name in OURS if sys.platform == "linux" else ():
+            print(f"{name:34} {megabytes_together(OURS[name], original):5.0f} MB in all processes")
         for copies in COPIES:
             alone = {DEFAULT: IN_PLACE}
             rounds = [take_turns(IN_PLACE, copies, alone, original) for _ in rounds]
