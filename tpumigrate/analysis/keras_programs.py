@@ -50,6 +50,7 @@ _GRAPH_ONLY = (
     "tpu_support.tf1_hub.Module",
 )
 _WRITE_EVENTS = ("tf.summary.FileWriter", "tf.summary.FileWriterCache")
+_NEED_DEFAULT_GRAPH = (*_SESSIONS, *_WRITE_EVENTS, "tf.test.TestCase")
 _MAKE_NO_TENSORS = (
     *(
         f"tf.{name}"
@@ -67,10 +68,10 @@ _MAKE_NO_TENSORS = (
     "tpu_support.dead_ends",  # its name in trees that were migrated by an earlier release
 )
 _BUILT_ON_TENSORFLOW = ("tensorflow_hub", "tf_slim", "tpu_support")
+_V1_LAYERS = ("tf.layers", "tf.nn.rnn_cell")
 _BUILT_ON_KERAS = (
     "tf.keras",
-    "tf.layers",
-    "tf.nn.rnn_cell",
+    *_V1_LAYERS,
     "tf_slim",
     *(f"tpu_support.contrib_{name}" for name in ("crf", "cudnn_rnn", "layers", "rnn", "seq2seq")),
     "tpu_support.keras_rnn_names",
@@ -115,6 +116,10 @@ def _any_within(name: str, prefixes: tuple[str, ...]) -> bool:
     return name.startswith(prefixes) and any(is_within(name, prefix) for prefix in prefixes)
 
 
+def _has_any(names: set[str], prefixes: tuple[str, ...]) -> bool:
+    return any(_any_within(name, prefixes) for name in names)
+
+
 def _names(module: Module) -> dict[ast.expr, str]:
     names = {use.nodes[-1]: api_name(use.name) for use in module.references}
     if any(package in module.text for package in _BUILT_ON_TENSORFLOW):
@@ -156,17 +161,14 @@ def _collect(module: Module) -> Uses:
     harmless = set(having(*_MAKE_NO_TENSORS))
     others = [node for node in names if node not in harmless]
     called = [node for node in others if getattr(module.parents[node], "func", None) is node]
-    writes_events = having(*_WRITE_EVENTS)
     return Uses(
         trains=bool(trainers),
         opens_session=opens_session,
-        needs_default_graph=bool(
-            opens_session or in_driver or writes_events or having("tf.test.TestCase")
-        ),
+        needs_default_graph=in_driver or bool(having(*_NEED_DEFAULT_GRAPH)),
         makes_tensors=bool(others),
         makes_tensors_at_import=any(module.function_of(node) is None for node in called),
         needs_keras=bool(having(*_BUILT_ON_KERAS)),
-        needs_v1_layers=bool(having("tf.layers", "tf.nn.rnn_cell")),
+        needs_v1_layers=bool(having(*_V1_LAYERS)),
         makes_keras_layers=bool(having(*_KERAS_LAYERS)),
         has_other_floats=any(word in module.text for word in _OTHER_FLOATS),
         sets_dtype_policy=any(word in module.text for word in _DTYPE_POLICIES),
@@ -181,11 +183,14 @@ def _with_reexported(project: Project, own: dict[Path, Uses]) -> dict[Path, Uses
     """Adds the uses of a `tf` from another module, which one file alone does not show."""
     uses = dict(own)
     for path, reached in project.uses_reexported.items():
-        names = set(map(api_name, reached))
-        if any(_any_within(name, TRAINERS) for name in names):
-            uses[path] = uses[path]._replace(trains=True)
-        if any(_any_within(name, _SESSIONS) for name in names):
-            uses[path] = uses[path]._replace(opens_session=True)
+        names, used = set(map(api_name, reached)), uses[path]
+        uses[path] = used._replace(
+            trains=used.trains or _has_any(names, TRAINERS),
+            opens_session=used.opens_session or _has_any(names, _SESSIONS),
+            needs_keras=used.needs_keras or _has_any(names, _BUILT_ON_KERAS),
+            needs_v1_layers=used.needs_v1_layers or _has_any(names, _V1_LAYERS),
+        )
+        if _has_any(names, _NEED_DEFAULT_GRAPH):
             # Eager mode is switched off where TensorFlow is imported.
             for exporter in reachable(project.imports, [path]) & project.reexports_in_use.keys():
                 uses[exporter] = uses[exporter]._replace(

@@ -72,6 +72,8 @@ def test_a_script_that_may_run_other_graph_code_stays_in_graph_mode(tmp_path, re
         (TRAIN, []),
         (f"tf.Session()\n{TRAIN}", ["tf.disable_eager_execution()"]),
         ("tf.Session()\n", ["tf.disable_v2_behavior()"]),
+        ("class Test(tf.test.TestCase): ...\n", ["tf.disable_v2_behavior()"]),
+        (f"tf.summary.FileWriter('a')\n{TRAIN}", ["tf.disable_eager_execution()"]),
     ],
 )
 @pytest.mark.parametrize("shared", ["", "def f(x):\n    return tf.log(x)\n"])

@@ -95,3 +95,25 @@ def test_a_keras_only_module_follows_its_program(tmp_path):
 def test_support_code_that_is_built_on_keras(name):
     result, _ = migrate(f"import tensorflow as tf\ntf.contrib.{name}(8)\n", target="keras")
     assert SELECT in result
+
+
+@pytest.mark.parametrize(
+    ("function", "is_selected"),
+    [
+        ("layers.dense", True),
+        ("keras.layers.Dense", True),
+        ("contrib.slim.conv2d", True),
+        ("contrib.rnn.LSTMCell", True),
+        ("log", False),
+    ],
+)
+def test_layers_count_through_another_modules_tf(tmp_path, function, is_selected):
+    files = {
+        "common.py": "import tensorflow as tf\n",
+        "model.py": f"from common import tf\ntf.{function}(1)\n",
+        "main.py": "import common\nimport model\nif __name__ == '__main__':\n    pass\n",
+    }
+    migrate_in_place(write_tree(tmp_path, files), target="keras", source="tf1")
+    for name in "main.py", "model.py":
+        above_import = (tmp_path / name).read_text().partition("common")[0]
+        assert ("TF_USE_LEGACY_KERAS" in above_import) == is_selected
