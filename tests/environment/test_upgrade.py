@@ -254,3 +254,22 @@ def test_an_e_mail_address_is_not_a_requirement():
 def test_pip_in_a_notebook(before, after, statuses):
     new, messages = upgrade_magic(before, 1, Platform("estimator"), [])
     assert (new, [message.status for message in messages]) == (after or before, statuses)
+
+
+@pytest.mark.parametrize(
+    "magic",
+    [
+        "!pip uninstall -y tensorboard && pip install {0}",
+        "!pip install {0} || pip install --user {0}",
+        "!pip install {0}  # for tensorboard",
+        "%%bash\npip install {0}\ntensorboard --logdir logs &",
+    ],
+)
+def test_a_package_is_added_though_another_command_names_it(magic):
+    new, _ = upgrade_magic(magic.format("tensorflow==1.15"), 1, Platform("keras"), ["tensorboard"])
+    assert new == magic.format('"tensorflow>=2.16,<2.23" "tensorboard"')
+
+
+def test_a_package_on_a_continued_line_is_not_added_again():
+    magic = "!pip install tensorflow==1.15 \\\n  tensorboard"
+    assert upgrade_magic(magic, 1, Platform("keras"), ["tensorboard"])[0].count("tensorboard") == 1
