@@ -273,3 +273,11 @@ def test_a_package_is_added_though_another_command_names_it(magic):
 def test_a_package_on_a_continued_line_is_not_added_again():
     magic = "!pip install tensorflow==1.15 \\\n  tensorboard"
     assert upgrade_magic(magic, 1, Platform("keras"), ["tensorboard"])[0].count("tensorboard") == 1
+
+
+def test_a_range_that_only_a_build_needs_is_not_noted():
+    text = (
+        '[build-system]\nrequires = ["poetry-core>=1,<2"]\n'
+        '[tool.poetry.dependencies]\nprivate-thing = "^1.2"\n'
+    )
+    assert upgrade(text, "pyproject.toml")[1] == [(4, "note")]

@@ -130,9 +130,9 @@ class _Upgrade:
                 self._say(pin, "note", f"`{pin}` was not checked {beside} on Python {PYTHON}.")
 
     def _may_be_too_old(self, pin: Dependency) -> bool:
-        """A range on what TensorFlow requires may be TensorFlow's own, from an earlier run."""
+        # A range on what TensorFlow requires may be TensorFlow's own, from an earlier run.
         is_beneath = pin.name in tensorflow_requires(self._platform.runtime)
-        return pin.is_exact or (pin.has_upper_limit and not is_beneath)
+        return pin.is_exact or (pin.has_upper_limit and not (is_beneath or pin.is_optional))
 
     def add_missing(self) -> None:
         """In a requirements file at the end; in a list or a table, beside what needs it."""
