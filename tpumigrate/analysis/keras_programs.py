@@ -190,12 +190,15 @@ def _with_reexported(project: Project, own: dict[Path, Uses]) -> dict[Path, Uses
             needs_keras=used.needs_keras or _has_any(names, _BUILT_ON_KERAS),
             needs_v1_layers=used.needs_v1_layers or _has_any(names, _V1_LAYERS),
         )
-        if _has_any(names, _NEED_DEFAULT_GRAPH):
-            # Eager mode is switched off where TensorFlow is imported.
-            for exporter in reachable(project.imports, [path]) & project.reexports_in_use.keys():
-                uses[exporter] = uses[exporter]._replace(
-                    needs_default_graph=True, makes_tensors=True
-                )
+        if all(name == "tf" or _any_within(name, _MAKE_NO_TENSORS) for name in names):
+            continue
+        needs_graph = _has_any(names, _NEED_DEFAULT_GRAPH)
+        # Eager mode is switched off where TensorFlow is imported.
+        for exporter in reachable(project.imports, [path]) & project.reexports_in_use.keys():
+            uses[exporter] = uses[exporter]._replace(
+                needs_default_graph=uses[exporter].needs_default_graph or needs_graph,
+                makes_tensors=True,
+            )
     return uses
 
 

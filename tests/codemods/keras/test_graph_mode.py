@@ -72,6 +72,7 @@ def test_a_script_that_may_run_other_graph_code_stays_in_graph_mode(tmp_path, re
         (TRAIN, []),
         (f"tf.Session()\n{TRAIN}", ["tf.disable_eager_execution()"]),
         ("tf.Session()\n", ["tf.disable_v2_behavior()"]),
+        ("tf.placeholder(tf.float32)\n", ["tf.disable_v2_behavior()"]),
         ("class Test(tf.test.TestCase): ...\n", ["tf.disable_v2_behavior()"]),
         (f"tf.summary.FileWriter('a')\n{TRAIN}", ["tf.disable_eager_execution()"]),
     ],
@@ -83,3 +84,10 @@ def test_a_tf_from_another_module_counts_too(tmp_path, takes, body, switches, sh
     migrate_in_place(write_tree(tmp_path, files), target="keras", source="tf1")
     lines = (line for name in files for line in (tmp_path / name).read_text().splitlines())
     assert [line for line in lines if "disable_" in line] == switches
+
+
+@pytest.mark.parametrize("head", [HEAD, "import tensorflow as tf\n"])
+def test_logging_through_another_modules_tf_needs_nothing(tmp_path, head):
+    files = {"common.py": head, "main.py": "from common import tf\ntf.logging.info('Starting')\n"}
+    migrate_in_place(write_tree(tmp_path, files), target="keras", source="tf1")
+    assert (tmp_path / "common.py").read_text() == HEAD

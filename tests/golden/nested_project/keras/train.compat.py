@@ -2,3 +2,5 @@
 import tensorflow.compat.v1 as tf
 from tpu_support.contrib import tpu
 from tpu_support.hparams import HParams
+
+tf.disable_v2_behavior()
