@@ -165,11 +165,17 @@ def test_a_helper_that_the_public_module_lacks_is_reported_at_once(tmp_path, tar
 
 
 @pytest.mark.parametrize(
-    ("entry", "tf"), [("from common import tf", "tf"), ("import common", "common.tf")]
+    ("entry", "training"),
+    [
+        ("from common import tf", "tf.contrib.training"),
+        ("import common", "common.tf.contrib.training"),
+        ("from common import contrib", "contrib.training"),
+        ("import common", "common.contrib.training"),
+    ],
 )
-def test_a_module_that_gave_only_its_tf_is_still_imported(tmp_path, entry, tf):
-    common = "import tensorflow as tf\ntf.flags.DEFINE_integer('n', 1, '')\n"
-    main = f"{entry}\n{tf}.contrib.training.HParams()\n"
+def test_a_module_that_gave_only_names_of_tensorflow_is_still_imported(tmp_path, entry, training):
+    common = "import tensorflow as tf\ncontrib = tf.contrib\ntf.flags.DEFINE_integer('n', 1, '')\n"
+    main = f"{entry}\n{training}.HParams()\n"
     migrate_in_place(write_tree(tmp_path, {"common.py": common, "main.py": main}))
     lines = (tmp_path / "main.py").read_text().splitlines()
     assert {entry, "hparams.HParams()"} <= set(lines)

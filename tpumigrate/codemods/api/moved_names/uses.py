@@ -99,14 +99,12 @@ def replace_use(file: Editor, use: Reference) -> None:
 
 def _write(file: Editor, use: Reference, node: ast.expr, to: str) -> None:
     meant = replacement_of(file, use.name).meant
-    starts_at_tf = without_compat(use.base) == "tensorflow"
-    is_from_the_top = starts_at_tf and not use.reexported
+    is_from_the_top = without_compat(use.base) == "tensorflow" and not use.reexported
     if meant and is_from_the_top and to.startswith("tf:") and _is_in_both_apis(file, to):
         file.replace(node, f"{file.source(use.nodes[0])}.{to.removeprefix('tf:')}")
     else:
         file.replace(node, file.spell(to, node))
-        # `from common import tf` also runs `common`, which may define flags.
-        if not (starts_at_tf and use.reexported):
+        if not use.reexported:  # that import also runs the project's module, which may define flags
             file.imports.release(use.nodes[0])
 
 
