@@ -1,7 +1,6 @@
 """What the rest of the project needs to know about one file, small enough to send around."""
 
 import ast
-from collections.abc import Container
 from dataclasses import dataclass
 from itertools import filterfalse
 
@@ -46,11 +45,8 @@ class Facts:
 
     @property
     def imports(self) -> list[Import]:
-        return self.imports_of(set(self.imported_names))
-
-    def imports_of(self, names: Container[str]) -> list[Import]:
         sites = zip(self.imported_names, self.import_sites, strict=True)
-        return [Import(name, *site) for name, site in sites if name in names]
+        return [Import(name, *site) for name, site in sites]
 
 
 def collect_facts(module: Module) -> Facts:

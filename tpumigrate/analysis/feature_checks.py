@@ -2,7 +2,6 @@
 
 import ast
 import re
-from typing import Any
 
 from tpumigrate.analysis.module import Module
 from tpumigrate.analysis.scopes import bound_name, imported_name
@@ -190,10 +189,5 @@ def has_plain_imports(module: Module, lines: set[int]) -> bool:
     return all(map(lines.isdisjoint, tried)) and not any(
         use.nodes[0].lineno in lines or any(binding.imported for binding in use.bindings)
         for use in module.references
-        if len(use.bindings) != 1 or not _is_before(use.bindings[0].node, use.nodes[0])
+        if len(use.bindings) != 1 or position(use.bindings[0].node) >= position(use.nodes[0])
     )
-
-
-def _is_before(first: Any, second: ast.expr) -> bool:
-    """The lines nearly always decide, and are quicker to compare."""
-    return first.lineno < second.lineno or position(first) < position(second)

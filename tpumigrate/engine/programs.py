@@ -94,8 +94,8 @@ def outside_imports(project: Project, paths: Collection[Path]) -> Iterator[tuple
     """Of packages other than TensorFlow. An import with a fallback is left out."""
     candidates = set(filter(_may_be_from_outside, project.imported_names))
     for path in filter(paths.__contains__, project.facts):
-        for imported in project.facts[path].imports_of(candidates):
-            if imported.is_tried:
+        for imported in project.facts[path].imports:
+            if imported.is_tried or imported.name not in candidates:
                 continue
             if is_hub_bridge(imported.name):
                 yield path, replace(imported, name="tensorflow_hub")

@@ -33,8 +33,7 @@ def content_hash(data: bytes) -> str:
 
 def render_record(root: Path, entries: Mapping[Path, Entry]) -> bytes:
     """One line for each file, so that two branches' records merge."""
-    depth = len(root.parts)  # the paths are all below it, and `relative_to` is slow
-    files = sorted(("/".join(path.parts[depth:]), entry) for path, entry in entries.items())
+    files = sorted((path.relative_to(root).as_posix(), entry) for path, entry in entries.items())
     lines = ",\n".join(f"    {json.dumps(name)}: {json.dumps(e._asdict())}" for name, e in files)
     head = f'  "format": {FORMAT},\n  "about": "{_ABOUT}",\n'
     return f'{{\n{head}  "files": {{\n{lines}\n  }}\n}}\n'.encode()

@@ -49,6 +49,11 @@ class Replacement(NamedTuple):
     meant: str | None = None
     """The real name, if `name` looks for it in a module that never had it."""
 
+    def attributes_of(self, looked_up: str) -> list[str]:
+        """The parts of the looked-up name that follow `name`."""
+        parts = looked_up.split(".")
+        return parts[len(parts) - self.attributes :]
+
 
 @cache
 def _entries(target: Target) -> dict[str, dict[str, Any]]:
@@ -101,8 +106,7 @@ def moves_to_missing_name(name: str, target: Target) -> bool:
     found = replacement_for(name, target)
     if not (found and found.to and is_from_the_top(found.to)):
         return False
-    parts = name.split(".")
-    top, _, path = extend(found.to, parts[len(parts) - found.attributes :]).partition(":")
+    top, _, path = extend(found.to, found.attributes_of(name)).partition(":")
     return bool(path) and not public_api.exists(f"tensorflow.{path}", target, v1=top == "tf")
 
 
@@ -215,5 +219,4 @@ def api_name(name: str) -> str:
     replacement = replacement_for(name, "estimator") or _public_estimator_name(name)
     if replacement is None or replacement.to is None:
         return short(without_compat(name))
-    parts = name.split(".")
-    return short(dotted(extend(replacement.to, parts[len(parts) - replacement.attributes :])))
+    return short(dotted(extend(replacement.to, replacement.attributes_of(name))))

@@ -32,7 +32,6 @@ def support_imports(
 
     `existing` holds the support folders that are on disk.
     """
-    written = {each: name for each in project.imported_names if (name := support_name(each))}
     for path, facts in project.facts.items():
         for module in sorted(added.get(path, ())):
             if module.startswith(f"{PACKAGE}."):
@@ -40,7 +39,7 @@ def support_imports(
                 folder = _through_link(home.folder, existing)
                 yield SupportImport(path, module, folder, "." not in home.package, is_new=True)
         for imported in facts.imported_names:
-            if name := written.get(imported):
+            if name := support_name(imported):
                 package = imported.removesuffix(name.removeprefix(PACKAGE))
                 found = _folder_of(project, path, package)
                 if found and (found in existing or (_is_provided(name) and not is_taken(found))):
