@@ -2,7 +2,8 @@
 
     python benchmarks/migration_speed.py PATH_TO_TF_UPGRADE_V2
 
-Both rewrite a fresh copy of the tree in place. Memory is the peak of the largest process.
+Both rewrite a fresh copy of the tree in place. Memory is the peak of the largest process,
+and on Linux also that of all processes together.
 A shared machine's speed changes within seconds. So a long run is paused again and again for
 the short runs that it is compared with, and both meet the same speeds.
 """
